@@ -1,0 +1,1 @@
+../../reference/python/guess_num.py

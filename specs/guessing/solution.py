@@ -1,0 +1,1 @@
+../../reference/python/guessing.py

@@ -1,0 +1,74 @@
+"""Accepts any search in which each guess is still possible and the last one is the number.
+
+It answers with the transcript that the student's own guesses should have given, so that
+ptygrade can name a slip of format or a false verdict, and point at its line.
+"""
+
+from __future__ import annotations
+
+import json
+import random
+import re
+import sys
+
+LOWEST, HIGHEST = 1, 100
+
+
+def fault_in(guesses: list[int], number: int) -> str | None:
+    low, high = LOWEST, HIGHEST
+    for position, guess in enumerate(guesses):
+        if number in guesses[:position]:
+            return "The search goes on after it has found the number."
+        if not low <= guess <= high:
+            return f"The guess {guess} cannot be right: by then the number is known to be from {low} to {high}."
+        if guess < number:
+            low = guess + 1
+        else:
+            high = guess - 1
+    if number not in guesses:
+        return f"The search ends without printing the correct guess, {number}."
+    return None
+
+
+def guess_line(guess: int, number: int) -> str:
+    if guess == number:
+        return f"Guessing {guess}, and that was correct!"
+    return f"Guessing {guess}, but that was too {'low' if guess < number else 'high'}"
+
+
+def main() -> int:
+    run = json.load(sys.stdin)
+    transcript: str = run["transcript"]
+    whisper = re.search(r"(?im)^.*(?:psst|random number).*?(-?\d+)", transcript.partition("\n")[2] if run["inputs"] else transcript)
+    if run["call"]:
+        number = run["call"]["args"][0]
+        lines = []
+    else:
+        seed = int(run["inputs"][0])
+        number = random.Random(seed).randint(LOWEST, HIGHEST)
+        lines = [f"Please enter an integer to use as a random seed: {seed}", f"You entered {seed}"]
+    # Either function may print this line, so a lone randomGuess() is free to leave it out.
+    if whisper or not run["call"]:
+        lines.append(f"(psst, the random number is {number})")
+
+    attempts = re.findall(r"(?im)^(?=.*(?:guessing|low|high|correct))\D*?(-?\d+)", transcript)
+    guesses = [int(guess) for guess in attempts]
+    lines += [guess_line(guess, number) for guess in guesses]
+
+    reason = fault_in(guesses, number)
+    if whisper and int(whisper[1]) != number and guesses[-1:] != [number]:
+        reason = (
+            f"The random number should be {number}, not {whisper[1]}. "
+            f"Seed with the integer that was typed, then draw once from {LOWEST} to {HIGHEST}, both included."
+        )
+    if reason:
+        print(reason)
+    elif [line.rstrip(" \t") for line in transcript.splitlines()] != lines:
+        print(json.dumps({"expected": "\n".join(lines)}))
+    else:
+        return 0
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

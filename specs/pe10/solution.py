@@ -1,0 +1,1 @@
+../../reference/python/pe10.py

@@ -1,0 +1,129 @@
+//! `ptygrade check`
+
+use super::options::{Output, Running, Selection};
+use super::{Console, Exit};
+use crate::files;
+use crate::grader::{Grader, Settings};
+use crate::outcome::{Status, Student};
+use crate::problem::Problem;
+use crate::program::Program;
+use crate::report::View;
+use crate::source::Sources;
+use crate::spec::builtin;
+use crate::submission::{Submission, resembles};
+use crate::text::shell_word;
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+/// Check one submission, or a command of your own
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ptygrade check guessing.py
+  ptygrade check --spec lab3.toml lab3/ --case 'empty list'
+  ptygrade check --spec guessing -- ./target/release/guessing")]
+pub struct Args {
+    /// A TOML file or a built-in name [default: the built-in that the file is named after]
+    #[arg(short, long)]
+    spec: Option<String>,
+    /// A file, a folder or a zip
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    path: Option<PathBuf>,
+    /// Any command. It is not confined, and source rules are skipped
+    #[arg(last = true, requires = "spec")]
+    command: Vec<String>,
+    /// Run hidden cases too
+    #[arg(long, help_heading = "Cases")]
+    hidden: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(mut args: Args, console: Console, scratch: &Path) -> Result<Exit> {
+    args.output.check(true)?;
+    let submission = args.path.as_deref().map(Submission::at).transpose()?;
+    let name = match (&args.spec, &submission) {
+        (Some(name), _) => name.clone(),
+        (None, submission) => builtin_for(submission.as_ref())?.to_owned(),
+    };
+    let spec = args.selection.load(&name, console, scratch)?;
+    if submission.is_none() {
+        args.running.leave_unconfined()?;
+    }
+    // Other people's work may lie beside this one's.
+    let closed =
+        args.path.iter().filter_map(|path| Some(path.canonicalize().ok()?.parent()?.to_owned())).collect();
+    let runner = args.running.runner(&spec, console, scratch, Settings { closed, ..Settings::default() })?;
+    let grader = Grader::new(&runner, &spec);
+    let grader = if args.hidden { grader } else { grader.skipping_hidden() };
+    let outcome = match &submission {
+        Some(submission) => grader.grade(submission),
+        None => {
+            let program = Program::command(&runner.host, &args.command, &std::env::current_dir()?)?;
+            grader.grade_program(Student::with_id(args.command.join(" ")), program, &Sources::default())
+        }
+    };
+    let exit = match outcome.status {
+        Status::Passed => Exit::Success,
+        Status::Error => Exit::Error,
+        _ => Exit::Failure,
+    };
+    let mut class = grader.summarise(vec![outcome], Vec::new());
+    if !args.output.reveal {
+        class.conceal();
+    }
+    args.output.write(&class, &args.view(&name, console), console)?;
+    Ok(exit)
+}
+
+impl Args {
+    fn view(&self, spec: &str, console: Console) -> View {
+        let spec = self.spec.as_ref().map_or(String::new(), |_| format!(" --spec {}", shell_word(spec)));
+        let hidden = if self.hidden && self.output.reveal { " --hidden --reveal" } else { "" };
+        let flags = format!("ptygrade check{spec}{hidden}{}{}", self.selection.flags(), self.running.flags());
+        let (rerun, folder) = match &self.path {
+            Some(path) => {
+                let folder = if path.is_dir() { path } else { files::folder_of(path) };
+                let folder = format!("{}/", folder.to_string_lossy().trim_end_matches('/'))
+                    .trim_start_matches("./")
+                    .to_owned();
+                ((format!("{flags} {}", shell_word(&path.to_string_lossy())), String::new()), folder)
+            }
+            None => (
+                (
+                    flags,
+                    format!(
+                        " -- {}",
+                        self.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+                    ),
+                ),
+                String::new(),
+            ),
+        };
+        View { single: true, rerun: Some(rerun), folder, ..self.output.view(console) }
+    }
+}
+
+fn builtin_for(submission: Option<&Submission>) -> Result<&'static str, Problem> {
+    let files = submission.map(Submission::file_names).unwrap_or_default();
+    let is_named = |name: &&str| {
+        let wanted: Vec<String> = files
+            .iter()
+            .map(|file| format!("{name}.{}", files::extension(file)))
+            .chain([format!("{name}.py")])
+            .collect();
+        files.iter().any(|file| resembles(file, &wanted))
+    };
+    match builtin::names().into_iter().filter(is_named).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        _ => {
+            let help =
+                format!("give --spec with a TOML file, or with one of {}", builtin::names().join(", "));
+            Err(Problem::new("the file's name does not say which spec to use", help))
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! `ptygrade grade`
+
+use super::options::{Output, Running, Selection};
+use super::roll::{Roll, RollArgs};
+use super::{Console, Exit};
+use crate::grader::{Grader, Settings};
+use crate::outcome::{ClassOutcome, Outcome, Status};
+use crate::problem::Problem;
+use crate::report::{self, View, folder, points};
+use crate::store::Store;
+use crate::submission::{Class, Submission};
+use crate::text::{count, shell_word};
+use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+const MOST_MOVES_SHOWN: usize = 20;
+
+/// Grade a class: a folder, or a download from an LMS
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ptygrade grade --spec guessing submissions/
+  ptygrade grade --spec lab3.toml submissions.zip --out results --gradebook export.csv
+  ptygrade grade --spec lab3.toml submissions.zip --only 40117")]
+pub struct Args {
+    /// A TOML file or a built-in name
+    #[arg(short, long)]
+    spec: String,
+    /// A folder or a zip
+    path: PathBuf,
+    /// Write the reports here, and keep recordings so that a regrade runs only what changed
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Grade one student, and show the diffs
+    #[arg(long, value_name = "ID")]
+    only: Option<String>,
+    /// Exit with 1 if a submission is below this, or has no score
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_under: Option<f64>,
+    /// Grade the Kth of N parts of the class
+    #[arg(long, value_name = "K/N", value_parser = parse_shard, conflicts_with = "only")]
+    shard: Option<(usize, usize)>,
+    #[command(flatten)]
+    roll: RollArgs,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    running: Running,
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| (0.0..=100.0).contains(percent))
+        .ok_or("give a number from 0 to 100")
+}
+
+fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let parts =
+        text.split_once('/').and_then(|(part, parts)| Some((part.parse().ok()?, parts.parse().ok()?)));
+    parts.filter(|&(part, parts)| (1..=parts).contains(&part)).ok_or("write it as 2/4; the first part is 1")
+}
+
+pub fn run(args: Args, console: Console, scratch: &Path) -> Result<Exit> {
+    let spec = args.selection.load(&args.spec, console, scratch)?;
+    let own_files = [Some(&spec.path), spec.solution.as_ref(), args.out.as_ref()].into_iter().flatten();
+    let checkers = spec.cases.iter().filter_map(|case| Some(&case.checker.as_ref()?.path));
+    let store = args.out.as_ref().map(|out| open_store(out, &args.path)).transpose()?.unwrap_or_default();
+    let mut closed: Vec<PathBuf> = own_files
+        .chain(checkers)
+        .chain(args.output.files())
+        .chain(args.roll.files())
+        .filter_map(|path| path.canonicalize().ok())
+        .collect();
+
+    let mut class = Class::at(&args.path, &spec.files, &closed)?;
+    let found = class.submissions.len();
+    let roll = Roll::call(&args.roll, args.out.as_deref(), &spec, &mut class, console)?;
+    let chosen = args.choose(&class)?;
+    args.output.check(chosen.len() == 1)?;
+    closed.push(args.path.clone());
+    let runner =
+        args.running.runner(&spec, console, scratch, Settings { closed, store, ..Settings::default() })?;
+    let grader = Grader::new(&runner, &spec);
+
+    let progress = console.progress(chosen.len(), "Grading");
+    let grade = |submission: &&Submission| {
+        let mut outcome = grader.grade(submission);
+        roll.overrides.apply(&mut outcome);
+        progress.inc(1);
+        outcome
+    };
+    let outcomes = chosen.par_iter().with_max_len(1).map(grade).collect();
+    drop(progress);
+    let mut graded = grader.summarise(outcomes, std::mem::take(&mut class.ignored));
+
+    let is_whole = args.only.is_none() && args.shard.is_none() && args.selection.cases.is_empty();
+    let mut notes = vec![format!("{} layout; {} executed", class.layout, count(runner.executed(), "run"))];
+    match &args.out {
+        Some(out) if is_whole => notes.extend(args.write_folder(out, &mut graded, &roll, console)?),
+        Some(out) => notes
+            .push(format!("only a part was graded, so {} got the recordings and no reports", out.display())),
+        None => {}
+    }
+    if !args.output.reveal {
+        graded.conceal();
+    }
+    args.output.write(&graded, &args.view(console), console)?;
+    notes.iter().for_each(|note| console.note(note));
+    if found == 0 {
+        bail!(
+            Problem::new(
+                "no submission was found",
+                "give the folder that holds a folder or a file for each student"
+            )
+            .at(args.path.display())
+        );
+    }
+    Ok(args.exit(&graded))
+}
+
+fn open_store(out: &Path, class: &Path) -> Result<Store> {
+    if out.canonicalize().is_ok_and(|out| class.canonicalize().is_ok_and(|class| class == out)) {
+        bail!(Problem::new("--out is the class's own folder", "give the reports a folder of their own"));
+    }
+    Store::open(&out.join("recordings"))
+}
+
+impl Args {
+    fn choose<'a>(&self, class: &'a Class) -> Result<Vec<&'a Submission>> {
+        let all = || class.submissions.iter();
+        let Some(id) = &self.only else {
+            let (part, parts) = self.shard.unwrap_or((1, 1));
+            return Ok(all().skip(part - 1).step_by(parts).collect());
+        };
+        let found = all()
+            .find(|it| it.student.id == *id)
+            .or_else(|| all().find(|it| it.student.aliases.contains(id)));
+        Ok(vec![found.ok_or_else(|| {
+            Problem::unknown("student", id, &all().map(|it| it.student.id.as_str()).collect::<Vec<_>>())
+        })?])
+    }
+
+    /// Returns what the user should be told.
+    fn write_folder(
+        &self,
+        out: &Path,
+        graded: &mut ClassOutcome,
+        roll: &Roll,
+        console: Console,
+    ) -> Result<Vec<String>> {
+        // Two runs on one folder then leave one run's reports, not a mixture. Some network file systems cannot lock.
+        let lock = std::fs::File::create(out.join(".lock"))
+            .with_context(|| format!("cannot write to {}", out.display()))?;
+        let _ = lock.lock();
+        let before = report::read_scores(&out.join(folder::RESULTS));
+        folder::write_pages(graded, out)?;
+        if !self.output.reveal {
+            graded.conceal();
+        }
+        let mut notes: Vec<String> = roll.write(out, graded, console)?.into_iter().collect();
+        folder::write_scores(graded, out)?;
+
+        let word = |score: Option<f64>| score.map_or("no score".to_owned(), points);
+        let moved = |outcome: &Outcome| {
+            let (old, new) = (word(*before.get(&outcome.student.id)?), word(outcome.final_score()));
+            (old != new)
+                .then(|| format!("\n  {}: {old} -> {new}", crate::text::one_line(&outcome.student.id)))
+        };
+        let moves: Vec<String> = graded.submissions.iter().filter_map(moved).collect();
+        if !before.is_empty() {
+            let shown =
+                if self.output.view(console).all { moves.len() } else { moves.len().min(MOST_MOVES_SHOWN) };
+            let rest = (shown < moves.len())
+                .then(|| format!("\n  and {} more; --all lists them", moves.len() - shown));
+            notes.push(format!(
+                "{} moved since the last run{}{}",
+                count(moves.len(), "score"),
+                moves[..shown].concat(),
+                rest.unwrap_or_default()
+            ));
+        }
+        notes.push(format!("the class page is {}", out.join(folder::CLASS_PAGE).display()));
+        Ok(notes)
+    }
+
+    fn view(&self, console: Console) -> View {
+        let path = shell_word(&self.path.to_string_lossy());
+        let only = self.only.as_ref().map_or(String::new(), |id| format!(" --only={}", shell_word(id)));
+        let command = format!(
+            "ptygrade grade --spec {} {path}{}{}{only}",
+            shell_word(&self.spec),
+            self.selection.flags(),
+            self.running.flags()
+        );
+        View {
+            single: self.only.is_some(),
+            rerun: Some((command, String::new())),
+            ..self.output.view(console)
+        }
+    }
+
+    fn exit(&self, graded: &ClassOutcome) -> Exit {
+        let falls_short = |outcome: &Outcome| {
+            self.fail_under.is_some_and(|percent| {
+                outcome.final_score().is_none_or(|score| 100.0 * score + 1e-6 < percent * outcome.max_score)
+            })
+        };
+        match () {
+            _ if graded.count(Status::Error) > 0 => Exit::Error,
+            _ if graded.submissions.iter().any(falls_short) => Exit::Failure,
+            _ => Exit::Success,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The options of `grade` that concern people rather than programs: roster, gradebook and overrides.
+
+use super::Console;
+use crate::files::write_atomically;
+use crate::gradebook::{self, Column, Overrides, Roster};
+use crate::outcome::{ClassOutcome, Student};
+use crate::problem::Problem;
+use crate::report::points;
+use crate::spec::Spec;
+use crate::submission::Class;
+use crate::text::{count, one_line};
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+
+const OVERRIDES: &str = "overrides.toml";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Gradebook")]
+pub struct RollArgs {
+    /// A CSV of the students, so that those who sent nothing are listed as missing
+    #[arg(long, value_name = "FILE")]
+    roster: Option<PathBuf>,
+    /// An export from Canvas, Moodle, Blackboard or Brightspace; a filled copy goes to --out
+    #[arg(long, value_name = "FILE", requires = "out")]
+    gradebook: Option<PathBuf>,
+    /// The gradebook's column to fill, where there are several
+    #[arg(long, value_name = "NAME", requires = "gradebook")]
+    column: Option<String>,
+    /// The column of student ids, where its heading is unusual or not in English
+    #[arg(long, value_name = "NAME")]
+    id_column: Option<String>,
+    /// Scale scores to the maximum that the gradebook gives for the column
+    #[arg(long, requires = "gradebook")]
+    scale: bool,
+    /// Scores set by hand [default: overrides.toml in --out]
+    #[arg(long, value_name = "FILE")]
+    overrides: Option<PathBuf>,
+}
+
+impl RollArgs {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.roster, &self.gradebook, &self.overrides].into_iter().flatten()
+    }
+}
+
+pub struct Roll {
+    pub overrides: Overrides,
+    gradebook: Option<(Roster, Column)>,
+    scale: bool,
+}
+
+impl Roll {
+    /// Reads and checks every file before anything runs, and adds the absent to the class.
+    pub fn call(
+        args: &RollArgs,
+        out: Option<&Path>,
+        spec: &Spec,
+        class: &mut Class,
+        console: Console,
+    ) -> Result<Roll> {
+        let read = |path: &Option<PathBuf>| {
+            path.as_ref().map(|path| Roster::read(path, args.id_column.as_deref())).transpose()
+        };
+        let (roster, gradebook) = (read(&args.roster)?, read(&args.gradebook)?);
+        let column = gradebook
+            .as_ref()
+            .map(|book| Column::choose(book, args.column.as_deref(), [&spec.name, &spec.title]))
+            .transpose()?;
+        if args.scale && column.as_ref().is_some_and(|column| column.maximum.is_none()) {
+            bail!(Problem::new(
+                "the gradebook does not say what the column is out of",
+                "drop --scale, and set the points in the spec"
+            ));
+        }
+        if out.zip(gradebook.as_ref()).is_some_and(|(out, book)| {
+            filled_path(out, book).canonicalize().ok() == book.path.canonicalize().ok()
+        }) {
+            bail!(Problem::new(
+                "the filled gradebook would replace the export itself",
+                "keep the export outside --out"
+            ));
+        }
+        for list in roster.iter().chain(&gradebook) {
+            let mut students: Vec<&mut Student> =
+                class.submissions.iter_mut().map(|submission| &mut submission.student).collect();
+            let (matches, absent) = gradebook::enrol(list, &mut students);
+            let named = |places: &[usize]| {
+                let name = |student: &Student| {
+                    one_line(
+                        &student
+                            .name
+                            .as_ref()
+                            .map_or(student.id.clone(), |name| format!("{} ({name})", student.id)),
+                    )
+                };
+                places.iter().map(|&place| format!("\n  {}", name(students[place]))).collect::<String>()
+            };
+            if !matches.by_name.is_empty() {
+                console.note(&format!(
+                    "{} matched a row of {} by name, not by id",
+                    count(matches.by_name.len(), "submission"),
+                    list.path.display()
+                ));
+            }
+            if !matches.unmatched.is_empty() {
+                console.warn(&format!(
+                    "no row of {} matches:{}",
+                    list.path.display(),
+                    named(&matches.unmatched)
+                ));
+            }
+            for (places, note) in [
+                (&matches.by_name, "Matched by name to a row of"),
+                (&matches.unmatched, "Not matched to any row of"),
+            ] {
+                let note = format!("{note} {}.", list.path.file_name().unwrap_or_default().display());
+                places.iter().for_each(|&place| class.submissions[place].notes.push(note.clone()));
+            }
+            class.add_absent(absent);
+        }
+
+        let ids: Vec<&str> =
+            class.submissions.iter().map(|submission| submission.student.id.as_str()).collect();
+        let path = args.overrides.clone().or(out.map(|out| out.join(OVERRIDES)).filter(|path| path.exists()));
+        let overrides = path.map(|path| Overrides::read(&path, &ids)).transpose()?.unwrap_or_default();
+        Ok(Roll { overrides, gradebook: gradebook.zip(column), scale: args.scale })
+    }
+
+    /// Writes the filled gradebook, and says what was done.
+    pub fn write(&self, out: &Path, graded: &ClassOutcome, console: Console) -> Result<Option<String>> {
+        if !out.join(OVERRIDES).exists() {
+            write_atomically(&out.join(OVERRIDES), Overrides::TEMPLATE.as_bytes())?;
+        }
+        for outcome in graded
+            .submissions
+            .iter()
+            .filter(|outcome| outcome.final_score().is_some_and(|score| score > graded.max_score))
+        {
+            console.warn(&format!(
+                "the override for {} is above the maximum of {}",
+                one_line(&outcome.student.id),
+                points(graded.max_score)
+            ));
+        }
+        let Some((book, column)) = &self.gradebook else { return Ok(None) };
+        let other_maximum =
+            column.maximum.filter(|maximum| *maximum != graded.max_score && graded.max_score > 0.0);
+        if let Some(maximum) = other_maximum.filter(|_| !self.scale) {
+            let (theirs, ours) = (points(maximum), points(graded.max_score));
+            console.warn(&format!("the gradebook's column is out of {theirs}, but the scores in it are out of {ours}; --scale converts them"));
+        }
+        let filled = column.fill(
+            book,
+            &graded.submissions,
+            other_maximum.filter(|_| self.scale).map_or(1.0, |maximum| maximum / graded.max_score),
+        );
+        filled.warnings.iter().for_each(|warning| console.warn(warning));
+        let path = filled_path(out, book);
+        write_atomically(&path, &filled.bytes)?;
+        Ok(Some(format!(
+            "filled `{}` for {} of {}: upload {}",
+            column.heading,
+            filled.count,
+            count(book.people.len(), "student"),
+            path.display()
+        )))
+    }
+}
+
+fn filled_path(out: &Path, book: &Roster) -> PathBuf {
+    out.join("gradebook").with_extension(book.path.extension().unwrap_or("csv".as_ref()))
+}

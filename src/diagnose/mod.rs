@@ -1,0 +1,147 @@
+//! From verdicts and source to findings, for a student and for a class. Pure, like `judge`.
+
+mod characters;
+mod class;
+mod crash;
+mod ending;
+mod faults;
+mod locate;
+mod pairing;
+mod rows;
+mod story;
+mod wording;
+
+pub use class::mistakes;
+pub use crash::{compile_error, is_crash};
+pub use rows::{diff_rows, text_diff};
+pub use story::Vocabulary;
+
+use crate::judge::Verdict;
+use crate::outcome::{Finding, Kind};
+use crate::recording::Recording;
+use crate::source::Sources;
+use crate::spec::Case;
+
+/// A case that failed.
+pub struct Failure<'a> {
+    pub case: &'a Case,
+    pub recording: &'a Recording,
+    pub verdict: &'a Verdict,
+}
+
+/// One finding for each cause, most useful first. `broken` are the findings of the rules.
+pub fn findings(
+    failures: &[Failure],
+    broken: Vec<Finding>,
+    sources: &Sources,
+    vocabulary: &Vocabulary,
+) -> Vec<Finding> {
+    // The shortest case lends its example, and nothing from a hidden case may flow into a visible finding.
+    let mut failures: Vec<&Failure> = failures.iter().collect();
+    failures.sort_by_key(|failure| {
+        (failure.case.hidden, failure.case.secret.is_some(), failure.recording.transcript.len())
+    });
+    let mut all: Vec<Finding> = Vec::new();
+    for hidden in [false, true] {
+        let mut found = Vec::new();
+        for failure in failures.iter().filter(|failure| failure.case.hidden == hidden) {
+            let of_case = explain(failure, sources, vocabulary).into_iter();
+            found.extend(of_case.map(|finding| Finding {
+                cases: vec![failure.case.name.clone()],
+                hidden,
+                ..finding
+            }));
+        }
+        story::find_swaps(&mut found);
+        for finding in found {
+            merge(&mut all, finding);
+        }
+    }
+    drop_consequences(&mut all, &broken);
+    // The rules of a file that does not parse were judged on guesswork.
+    if !all.iter().any(|finding| finding.kind == Kind::SyntaxError) {
+        all.extend(broken);
+    }
+    all.sort_by_key(|finding| {
+        (finding.hidden, urgency(finding.kind), std::cmp::Reverse(finding.cases.len()))
+    });
+    all
+}
+
+fn explain(failure: &Failure, sources: &Sources, vocabulary: &Vocabulary) -> Vec<Finding> {
+    let stated = faults::stated(failure, sources);
+    let ending = ending::explain(failure, sources);
+    let mut findings = story::tell(failure, stated, ending, sources, vocabulary);
+    if findings.is_empty() {
+        findings.push(Finding::new(Kind::WrongText, "The output does not match the expected text."));
+    }
+    findings
+}
+
+fn merge(all: &mut Vec<Finding>, finding: Finding) {
+    let same_place =
+        |known: &Finding| known.line.is_some() && (&known.file, known.line) == (&finding.file, finding.line);
+    let is_same = |known: &&mut Finding| {
+        known.kind == finding.kind
+            && (known.cause == finding.cause
+                || (known.message == finding.message
+                    && (known.line, &known.file) == (finding.line, &finding.file))
+                || (same_place(known)
+                    && matches!(finding.kind, Kind::WrongNumber | Kind::WrongText | Kind::Crash)))
+    };
+    match all.iter_mut().find(is_same) {
+        Some(known) if known.hidden == finding.hidden && !known.cases.contains(&finding.cases[0]) => {
+            known.cases.extend(finding.cases)
+        }
+        Some(_) => {}
+        None => all.push(finding),
+    }
+}
+
+/// Some causes spoil other cases in ways that say nothing new.
+fn drop_consequences(all: &mut Vec<Finding>, broken: &[Finding]) {
+    use Kind::*;
+    let explains = |cause: &Finding, effect: &Finding| match cause.kind {
+        _ if cause.hidden && !effect.hidden => false,
+        Range | FixedSecret => matches!(effect.kind, WrongText | Swapped | EarlyEnd | ExtraInput | Checker),
+        Swapped => matches!(effect.kind, Checker | ChangingSecret),
+        WrongText => effect.kind == ChangingSecret,
+        // Where a case goes on after a prompt too many or too few, its inputs land in the wrong places.
+        ExtraInput | LatePrompt => {
+            cause.cases.len() > effect.cases.len() && matches!(effect.kind, Forbidden | EarlyEnd)
+        }
+        _ => false,
+    };
+    let mut index = 0;
+    while index < all.len() {
+        match (0..all.len()).find(|&cause| cause != index && explains(&all[cause], &all[index])) {
+            Some(cause) => {
+                let effect = all.remove(index);
+                let cause = &mut all[cause - usize::from(cause > index)];
+                let new: Vec<_> = effect
+                    .cases
+                    .into_iter()
+                    .filter(|case| cause.hidden == effect.hidden && !cause.cases.contains(case))
+                    .collect();
+                cause.cases.extend(new);
+            }
+            None => index += 1,
+        }
+    }
+    // A rule that is broken on the very line names the cause better than its symptom does.
+    all.retain(|finding| {
+        !(finding.kind == WrongNumber
+            && finding.line.is_some()
+            && broken.iter().any(|rule| (&rule.file, rule.line) == (&finding.file, finding.line)))
+    });
+}
+
+/// What stops the program comes first, then what it does, then how it looks, then how it is written.
+fn urgency(kind: Kind) -> u8 {
+    match kind {
+        _ if kind <= Kind::Limit => 0,
+        _ if kind < Kind::LineBreak => 1,
+        _ if kind < Kind::Rule => 2,
+        _ => 3,
+    }
+}

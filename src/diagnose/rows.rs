@@ -1,0 +1,195 @@
+//! The rows of a diff: changes emphasised, the invisible made visible, and long runs folded.
+
+use super::characters::is_look_alike;
+use super::pairing::{Pair, pair};
+use super::wording::{changes, template};
+use crate::judge::format::likeness;
+use crate::judge::{Alignment, Block, Matcher};
+use crate::outcome::{Row, Span};
+use crate::recording::Line;
+use crate::spec::{Compare, Expected};
+use crate::text::{self, count};
+use std::ops::Range;
+
+const CONTEXT: usize = 3;
+const LONGEST_RUN: usize = 12;
+const MOST_ROWS: usize = 120;
+const LONGEST_LINE: usize = 300;
+
+pub fn diff_rows(alignment: &Alignment) -> Vec<Row> {
+    // Lines of one kind are gathered across steps, so that each run is folded whole.
+    let mut runs: Vec<(Side, Vec<&Line>)> = Vec::new();
+    let mut rows = Vec::new();
+    let total = alignment.blocks().count();
+    for (index, block) in alignment.blocks().enumerate() {
+        if rows.len() + runs.len() > MOST_ROWS {
+            flush(&mut runs, &mut rows, false);
+            let left: usize = alignment
+                .blocks()
+                .skip(index)
+                .map(|block| block.expected().len().max(block.actual().len()))
+                .sum();
+            rows.push(Row::Fold(format!("{} left out", count(left, "more line"))));
+            break;
+        }
+        let pairs = match block {
+            Block::Same(lines) => {
+                gather(&mut runs, Side::Both, lines);
+                Vec::new()
+            }
+            Block::Changed { expected, actual } => pair(expected, actual),
+        };
+        for pair in pairs {
+            match (pair.expected, pair.actual) {
+                ([], lines) => gather(&mut runs, Side::Actual, lines),
+                (lines, []) => gather(&mut runs, Side::Expected, lines),
+                _ if rows.len() > 2 * MOST_ROWS => {}
+                _ => {
+                    flush(&mut runs, &mut rows, false);
+                    rows.extend(example(pair));
+                }
+            }
+        }
+        if index + 1 == total {
+            flush(&mut runs, &mut rows, true);
+        }
+    }
+    rows
+}
+
+/// The difference between two plain texts.
+pub fn text_diff(old: &str, new: &str) -> Vec<Row> {
+    let lines = |text: &str| text.lines().map(Line::printed).collect::<Vec<_>>();
+    let mut compare = Compare::default();
+    compare.ignore_trailing_space = false;
+    diff_rows(&Matcher::new(&Expected::literal(&lines(old)), &compare).align(&lines(new), &[]))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Both,
+    Expected,
+    Actual,
+}
+
+fn gather<'a>(runs: &mut Vec<(Side, Vec<&'a Line>)>, side: Side, lines: &'a [Line]) {
+    match runs.last_mut() {
+        Some((last, run)) if *last == side => run.extend(lines),
+        _ => runs.push((side, lines.iter().collect())),
+    }
+}
+
+fn flush(runs: &mut Vec<(Side, Vec<&Line>)>, rows: &mut Vec<Row>, at_end: bool) {
+    let last = runs.len().saturating_sub(1);
+    for (index, (side, lines)) in runs.drain(..).enumerate() {
+        let row = |line: &&Line| match side {
+            Side::Both => Row::Same(spans(line, &[], false)),
+            Side::Expected => Row::Changed { expected: Some(spans(line, &[], true)), actual: None },
+            Side::Actual => Row::Changed { expected: None, actual: Some(spans(line, &[], true)) },
+        };
+        // A flood is cut in mid-line, so its last line is no evidence.
+        let templates: Vec<String> =
+            lines.iter().rev().skip(1).take(40).map(|line| template(&line.text)).collect();
+        let (head, tail, what) = match (side, period(&templates)) {
+            (Side::Both, _) => (
+                if rows.is_empty() { 0 } else { CONTEXT },
+                if at_end && index == last { 0 } else { CONTEXT },
+                "matching line",
+            ),
+            (_, Some(period)) if lines.len() > LONGEST_RUN => {
+                ((2 * period).max(4), 0, "more line like these")
+            }
+            (Side::Expected, _) => (LONGEST_RUN / 2, 0, "more expected line"),
+            (Side::Actual, _) => (LONGEST_RUN / 2, LONGEST_RUN / 3, "more line"),
+        };
+        if lines.len() <= head + tail + 2 {
+            rows.extend(lines.iter().map(row));
+            continue;
+        }
+        let hidden = lines.len() - head - tail;
+        rows.extend(lines[..head].iter().map(row));
+        rows.push(Row::Fold(format!("{hidden} {}", what.replace("line", "lines"))));
+        rows.extend(lines[head + hidden..].iter().map(row));
+    }
+}
+
+/// The length of the cycle that these lines repeat, if they do.
+pub fn period(lines: &[String]) -> Option<usize> {
+    (1..=6)
+        .find(|&period| lines.len() >= 4 * period && lines.iter().zip(&lines[period..]).all(|(a, b)| a == b))
+}
+
+pub fn example(pair: Pair) -> Vec<Row> {
+    if let ([expected], [actual]) = (pair.expected, pair.actual) {
+        let mut found = changes(&expected.text, &actual.text);
+        // Emphasis on scattered words helps nobody where the whole line is another.
+        if found.len() > 2 && likeness(&expected.text, &actual.text) < 0.4 {
+            found.clear();
+        }
+        let (old, new): (Vec<_>, Vec<_>) =
+            found.into_iter().map(|change| (change.expected, change.actual)).unzip();
+        let (mut old, mut new) = (spans(expected, &old, true), spans(actual, &new, true));
+        if expected.text == actual.text {
+            for (line, spans) in [(expected, &mut old), (actual, &mut new)] {
+                spans.push(remark(if line.typed.is_empty() { " (printed, not typed)" } else { " (typed)" }));
+            }
+        }
+        return vec![Row::Changed { expected: Some(old), actual: Some(new) }];
+    }
+    let side = |lines: &[Line], index: usize| lines.get(index).map(|line| spans(line, &[], true));
+    let rows = 0..pair.expected.len().max(pair.actual.len());
+    rows.map(|index| Row::Changed { expected: side(pair.expected, index), actual: side(pair.actual, index) })
+        .collect()
+}
+
+fn remark(text: &str) -> Span {
+    Span { text: text.to_owned(), typed: false, changed: false }
+}
+
+fn spans(line: &Line, changed: &[Range<usize>], differs: bool) -> Vec<Span> {
+    if differs && line.text.is_empty() {
+        return vec![remark(if line.typed.is_empty() { "(blank line)" } else { "(Enter)" })];
+    }
+    // A long line is shown around its first change.
+    let text = &line.text;
+    let start = text.floor_char_boundary(
+        changed
+            .first()
+            .filter(|_| text.len() > LONGEST_LINE)
+            .map_or(0, |first| first.start.saturating_sub(60)),
+    );
+    let end = text.floor_char_boundary(start + LONGEST_LINE);
+    let blank_from = if differs { text.trim_end().len() } else { text.len() };
+    let mut spans: Vec<Span> = Vec::new();
+    for (at, c) in text[start..end].char_indices().map(|(at, c)| (start + at, c)) {
+        let within = |ranges: &[Range<usize>]| ranges.iter().find(|range| range.contains(&at)).cloned();
+        let change = within(changed);
+        let (typed, changed) = (within(&line.typed).is_some(), change.is_some());
+        // Between two changed words a space is plain to see; at the edge of a change it may be the change.
+        let is_edge = change.is_some_and(|range| {
+            text[range.start..at].trim().is_empty()
+                || text[at..range.end].trim().is_empty()
+                || text[at..].starts_with("  ")
+        });
+        let shown = match c {
+            ' ' if is_edge || at >= blank_from => "·".to_owned(),
+            '\t' if differs => "→".to_owned(),
+            '\t' => " ".to_owned(),
+            _ if changed && is_look_alike(c) && !text::is_invisible(c) => {
+                format!("{}<U+{:04X}>", c.to_string().trim(), c as u32)
+            }
+            _ => text::printable(&c.to_string()).into_owned(),
+        };
+        match spans.last_mut() {
+            Some(last) if (last.typed, last.changed) == (typed, changed) => last.text += &shown,
+            _ => spans.push(Span { text: shown, typed, changed }),
+        }
+    }
+    if start > 0 {
+        spans.insert(0, remark(&format!("[{}] ", count(text[..start].chars().count(), "character"))));
+    }
+    if end < text.len() {
+        spans.push(remark(&format!(" [{}]", count(text[end..].chars().count(), "more character"))));
+    }
+    spans
+}

@@ -1,0 +1,137 @@
+//! A small tree of files held in memory, and careful ways to move files to and from disk.
+
+use crate::problem::Problem;
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Component, Path};
+
+/// Keyed by a relative path with `/` between its parts.
+pub type Files = BTreeMap<String, File>;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    pub executable: bool,
+}
+
+impl File {
+    pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
+        File { bytes: bytes.into(), executable: false }
+    }
+
+    pub fn read(path: &Path) -> io::Result<Self> {
+        let mut file = fs::File::open(path)?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(File { bytes, executable: file.metadata()?.permissions().mode() & 0o100 != 0 })
+    }
+}
+
+/// Writes into an empty folder.
+pub fn unpack(files: &Files, folder: &Path) -> io::Result<()> {
+    for (name, file) in files {
+        let path = folder.join(name);
+        if name.contains('/') {
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        }
+        let mode = if file.executable { 0o755 } else { 0o644 };
+        fs::OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(&file.bytes)?;
+    }
+    Ok(())
+}
+
+/// Reads a file that the user named, and refuses it as soon as it passes `limit` bytes.
+pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Err(error) = fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
+        bail!(Problem::new(format!("cannot read it: {error}"), "check the path").at(path.display()));
+    }
+    if bytes.len() as u64 > limit {
+        let what = format!("the file is larger than the limit of {}", ByteSize(limit));
+        bail!(Problem::new(what, "check that this is the right file").at(path.display()));
+    }
+    Ok(bytes)
+}
+
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_atomically_with(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// A reader sees the old file or the new one, never a part. A link is written through, and the mode is kept.
+pub fn write_atomically_with(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&fs::File>) -> Result<()>,
+) -> Result<()> {
+    let fill = |file: &fs::File| {
+        let mut buffered = BufWriter::with_capacity(1 << 16, file);
+        write(&mut buffered).and_then(|()| Ok(buffered.flush()?))
+    };
+    let replace = || -> Result<()> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fill(&fs::File::create(path)?);
+        }
+        let path = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
+        let mode = existing.map_or(fs::Permissions::from_mode(0o666), |metadata| metadata.permissions());
+        let file =
+            tempfile::Builder::new().prefix(".partial-").permissions(mode).tempfile_in(folder_of(&path))?;
+        fill(file.as_file())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether joining `path` to a folder stays inside that folder.
+pub fn stays_inside(path: &str) -> bool {
+    !path.is_empty()
+        && !path.contains('\0')
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The base name without its extension.
+pub fn stem(path: &str) -> &str {
+    let name = base_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// In lower case, and empty where there is none.
+pub fn extension(path: &str) -> String {
+    base_name(path).rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
+}
+
+/// A hash of any value's content.
+pub fn digest(value: &impl Serialize) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    // Neither a hasher nor our plain types can fail to take a write.
+    let _ = postcard::to_io(value, BufWriter::new(&mut hasher));
+    hasher.finalize()
+}
+
+/// A hash of a file or a folder on disk. A large file stands by its size and time.
+pub fn stamp(path: &Path) -> [u8; 32] {
+    let stamp_file = |path: &Path| {
+        let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
+        let hash = match read_limited(path, 1 << 20) {
+            Ok(bytes) => blake3::hash(&bytes),
+            Err(_) => digest(&(metadata.len(), metadata.modified().ok())),
+        };
+        Some((path.file_name()?.to_string_lossy().into_owned(), *hash.as_bytes()))
+    };
+    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().flatten().take(10_000);
+    digest(&entries.filter_map(|entry| stamp_file(entry.path())).collect::<Vec<_>>()).into()
+}

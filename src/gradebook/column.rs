@@ -1,0 +1,143 @@
+//! Fills one column of the instructor's own export, and leaves every other byte as it was.
+
+use super::roster::plain;
+use super::table::Cell;
+use super::{Matches, Roster};
+use crate::outcome::{Outcome, round};
+use crate::problem::Problem;
+use crate::regex;
+
+pub struct Column {
+    index: usize,
+    pub heading: String,
+    /// What the gradebook says that the assignment is out of.
+    pub maximum: Option<f64>,
+}
+
+pub struct Filled {
+    pub bytes: Vec<u8>,
+    pub count: usize,
+    /// Rows that were left alone although somebody has a score for them.
+    pub warnings: Vec<String>,
+}
+
+impl Column {
+    /// The column named `wanted`, or else the only one for scores, or the one named like the spec.
+    pub fn choose(roster: &Roster, wanted: Option<&str>, spec_names: [&str; 2]) -> Result<Self, Problem> {
+        let headings: Vec<&str> = roster.header.iter().map(|cell| cell.value.as_str()).collect();
+        let among = |is_fit: &dyn Fn(&str) -> bool| {
+            (0..headings.len()).filter(|&index| is_fit(headings[index])).collect::<Vec<_>>()
+        };
+        // How Canvas, Blackboard, Brightspace and Moodle head a column of scores.
+        let takes_scores = |heading: &str| {
+            regex!(r"(?i)\(\d+\)$|\|\s*\d+$|points[ _]grade|^(grade|score|points|mark)$").is_match(heading)
+        };
+        let title =
+            |heading: &str| plain(&regex!(r"(?i)\(\d+\)$|\[.*|\|.*|points[ _]grade.*").replace(heading, ""));
+        let tries = match wanted.map(plain) {
+            Some(wanted) => vec![
+                among(&|heading| plain(heading) == wanted),
+                among(&|heading| title(heading) == wanted),
+                among(&|heading| plain(heading).contains(&wanted)),
+            ],
+            None => vec![
+                among(&takes_scores),
+                among(&|heading| takes_scores(heading) && spec_names.map(plain).contains(&title(heading))),
+            ],
+        };
+        if let Some(found) = tries.iter().find(|found| found.len() == 1) {
+            return Ok(Column {
+                index: found[0],
+                heading: headings[found[0]].to_owned(),
+                maximum: maximum(roster, found[0]),
+            });
+        }
+        let choices = tries
+            .iter()
+            .find(|found| !found.is_empty())
+            .map_or(headings.clone(), |found| found.iter().map(|&index| headings[index]).collect());
+        let choices: Vec<String> = choices.iter().take(30).map(|heading| format!("`{heading}`")).collect();
+        Err(Problem::new(
+            "it is not clear which column to fill",
+            format!("name one with --column: {}", choices.join(", ")),
+        )
+        .at(roster.path.display()))
+    }
+
+    /// Each score is multiplied by `scale`.
+    pub fn fill(&self, roster: &Roster, outcomes: &[Outcome], scale: f64) -> Filled {
+        let matches =
+            Matches::find(roster, &outcomes.iter().map(|outcome| &outcome.student).collect::<Vec<_>>());
+        let decimal_mark = if has_decimal_comma(roster) { "," } else { "." };
+        let (mut text, mut copied, mut count, mut warnings) = (String::new(), 0, 0, Vec::new());
+        for (person, claims) in roster.people.iter().zip(&matches.claims) {
+            let scored: Vec<(&str, f64)> = claims
+                .iter()
+                .filter_map(|&place| {
+                    Some((outcomes[place].student.id.as_str(), outcomes[place].final_score()?))
+                })
+                .collect();
+            let (cell, last) = (person.cells.get(self.index), &person.cells[person.cells.len() - 1]);
+            let score = match scored[..] {
+                [] => continue,
+                _ if cell.is_some_and(|cell| ["ex", "exempt"].contains(&plain(&cell.value).as_str())) => {
+                    Err("it is marked as excused".to_owned())
+                }
+                [(_, score)] => Ok(score),
+                _ => Err(format!(
+                    "several submissions claim it ({})",
+                    scored.iter().map(|(id, _)| *id).collect::<Vec<_>>().join(", ")
+                )),
+            };
+            let score = match score {
+                Ok(score) => round(score * scale).to_string().replace('.', decimal_mark),
+                Err(reason) => {
+                    warnings.push(format!("the row of {} was left alone: {reason}", person.id()));
+                    continue;
+                }
+            };
+            let is_quoted = |cell: &Cell| roster.text[cell.span.clone()].starts_with('"');
+            let needs_quotes = score.contains(roster.separator)
+                || cell.is_some_and(is_quoted)
+                || person.cells.iter().all(|cell| cell.span.is_empty() || is_quoted(cell));
+            // A spreadsheet may have dropped the empty cells at the end of a row.
+            let span = cell.map_or(last.span.end..last.span.end, |cell| cell.span.clone());
+            text += &roster.text[copied..span.start];
+            text.extend(std::iter::repeat_n(
+                roster.separator,
+                (self.index + 1).saturating_sub(person.cells.len()),
+            ));
+            text += &if needs_quotes { format!("\"{score}\"") } else { score };
+            copied = span.end;
+            count += 1;
+        }
+        text += &roster.text[copied..];
+        Filled { bytes: roster.saved.encode(&text), count, warnings }
+    }
+}
+
+fn maximum(roster: &Roster, index: usize) -> Option<f64> {
+    let in_heading = regex!(r"(?i)(?:Total Pts:|MaxPoints:)\s*(?:up to )?([\d.,]+)")
+        .captures(&roster.header[index].value)
+        .map(|found| found[1].to_owned());
+    let in_row = roster.points_possible.as_ref().and_then(|row| row.get(index));
+    let own_column = roster
+        .header
+        .iter()
+        .position(|cell| plain(&cell.value) == "maximumgrade")
+        .and_then(|column| roster.people.first()?.cells.get(column));
+    in_heading
+        .or(in_row.or(own_column).map(|cell| cell.value.clone()))?
+        .replace(',', ".")
+        .parse()
+        .ok()
+        .filter(|max: &f64| max.is_finite() && *max > 0.0)
+}
+
+fn has_decimal_comma(roster: &Roster) -> bool {
+    let rows = roster.people.iter().map(|person| &person.cells).chain(&roster.points_possible);
+    let mark = rows
+        .flatten()
+        .find_map(|cell| regex!(r"^\d+([.,])\d\d?$").captures(&cell.value).map(|found| &found[1] == ","));
+    mark.unwrap_or(roster.separator == ';')
+}

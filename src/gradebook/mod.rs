@@ -1,0 +1,12 @@
+//! Rosters, overrides, and the score files of learning management systems.
+
+mod column;
+mod matching;
+mod overrides;
+mod roster;
+mod table;
+
+pub use column::Column;
+pub use matching::{Matches, enrol};
+pub use overrides::Overrides;
+pub use roster::Roster;

@@ -1,0 +1,203 @@
+//! From a submission's trials to its outcome.
+
+use super::{Grader, Trial};
+use crate::diagnose::{self, Failure};
+use crate::judge::{self, Fault};
+use crate::outcome::{CaseOutcome, CaseStatus, Finding, Kind, Outcome, Status, Student, round};
+use crate::source::Sources;
+use crate::spec::Case;
+use anyhow::Result;
+
+const LONGEST_TRANSCRIPT: usize = 8 << 10;
+
+impl Grader<'_> {
+    pub(super) fn assess(
+        &self,
+        student: Student,
+        mut trials: Vec<Result<Trial>>,
+        sources: &Sources,
+    ) -> Outcome {
+        self.compare_draws(&mut trials);
+        let paired = || self.cases.iter().map(|prepared| &prepared.case).zip(&trials);
+        let cases: Vec<CaseOutcome> = paired().map(|(case, trial)| self.case_outcome(case, trial)).collect();
+        let names = |status| {
+            cases
+                .iter()
+                .filter(|case| case.status == status)
+                .map(|case| case.name.clone())
+                .collect::<Vec<_>>()
+        };
+
+        let failure = |(case, trial)| match trial {
+            &Ok(Trial::Judged(ref recording, ref verdict)) if !verdict.passed() => {
+                Some(Failure { case, recording, verdict })
+            }
+            _ => None,
+        };
+        let broken = sources.broken(&self.spec.rules);
+        let deductions = broken.iter().map(|finding| finding.deduction).sum();
+        let mut findings = diagnose::findings(
+            &paired().filter_map(failure).collect::<Vec<_>>(),
+            broken,
+            sources,
+            &self.vocabulary,
+        );
+        if let Some(build) = trials
+            .iter()
+            .find_map(|trial| if let Ok(Trial::BuildFailed(build)) = trial { Some(build) } else { None })
+        {
+            findings.insert(
+                0,
+                Finding { cases: names(CaseStatus::Failed), ..diagnose::compile_error(build, sources) },
+            );
+        }
+
+        let mut score = judge::scaled_score(&cases, deductions);
+        let error = paired()
+            .filter_map(|(case, trial)| Some((case, trial.as_ref().err()?)))
+            .min_by_key(|(case, _)| case.hidden);
+        let trouble = match error {
+            // The words of a hidden case's checker may quote that case.
+            Some((case, _)) if case.hidden => {
+                Some("A hidden case could not be judged; --reveal shows why.".to_owned())
+            }
+            Some((_, error)) => Some(format!("This could not be graded: {error:#}")),
+            None if score.is_none() => Some(format!(
+                "No case could run: {}.",
+                cases.iter().find_map(|case| case.reason.as_deref()).unwrap_or("none has points")
+            )),
+            None => None,
+        };
+        let status = match trouble {
+            Some(message) => {
+                score = None;
+                findings.insert(
+                    0,
+                    Finding { cases: names(CaseStatus::Error), ..Finding::new(Kind::Error, message) },
+                );
+                Status::Error
+            }
+            None if findings.is_empty() => Status::Passed,
+            None => Status::Failed,
+        };
+        let notes = self.notes(&cases, sources);
+        Outcome {
+            student,
+            status,
+            score,
+            max_score: self.max_score(),
+            adjustment: None,
+            findings,
+            cases,
+            notes,
+            sources: sources.for_reports(),
+        }
+    }
+
+    /// What only the pinned cases together can show.
+    fn compare_draws(&self, trials: &mut [Result<Trial>]) {
+        let mut pinned = Vec::new();
+        let mut line = None;
+        for (index, (prepared, trial)) in self.cases.iter().zip(trials.iter()).enumerate() {
+            if let (Some(draw), Ok(Trial::Judged(recording, verdict))) = (prepared.case.draw, trial) {
+                line = line.or(recording.draws().find_map(|(_, line)| line));
+                let is_unnamed =
+                    recording.draws().all(|(range, _)| range.is_none()) && !diagnose::is_crash(recording);
+                let is_at_end = [draw.pin.from, draw.pin.to].contains(&draw.pin.value);
+                pinned.push((index, verdict.passed() || verdict.format_only, is_unnamed && is_at_end));
+            }
+        }
+        // Where the call names no range, an end that fails while the middle passes was never chosen.
+        let only_ends_fail = pinned.iter().all(|&(_, behaves, is_end)| behaves || is_end)
+            && pinned.iter().any(|&(_, behaves, _)| behaves);
+        for (index, trial) in trials.iter_mut().enumerate() {
+            let Ok(Trial::Judged(_, verdict)) = trial else { continue };
+            if only_ends_fail
+                && pinned.contains(&(index, false, true))
+                && !verdict.faults.iter().any(|fault| matches!(fault, Fault::Range { .. }))
+            {
+                verdict.add(Fault::Range { actual: None, line });
+            }
+            for fault in
+                verdict.faults.iter_mut().filter(|fault| matches!(fault, Fault::ChangingSecret { .. }))
+            {
+                *fault = Fault::ChangingSecret { line };
+            }
+        }
+    }
+
+    fn case_outcome(&self, case: &Case, trial: &Result<Trial>) -> CaseOutcome {
+        let mut outcome = CaseOutcome {
+            name: case.name.clone(),
+            status: CaseStatus::Failed,
+            score: 0.0,
+            max_score: case.points,
+            hidden: case.hidden,
+            reason: None,
+            hint: None,
+            transcript: Default::default(),
+            truncated: false,
+            assumed_inputs: 0,
+            diff: Default::default(),
+        };
+        match trial {
+            Err(error) => (outcome.status, outcome.reason) = (CaseStatus::Error, Some(format!("{error:#}"))),
+            Ok(Trial::Skipped(reason)) => {
+                (outcome.status, outcome.reason) = (CaseStatus::Skipped, Some(reason.clone()))
+            }
+            Ok(Trial::BuildFailed(_)) => {}
+            Ok(Trial::Judged(recording, verdict)) => {
+                let cut = recording.transcript.floor_char_boundary(LONGEST_TRANSCRIPT);
+                outcome.transcript = recording.transcript[..cut].into();
+                outcome.truncated = cut < recording.transcript.len();
+                outcome.assumed_inputs = recording.inputs.iter().filter(|input| input.assumed).count();
+                outcome.score = judge::share(verdict, self.spec.partial) * case.points;
+                outcome.diff = verdict.alignment.as_ref().map(diagnose::diff_rows).unwrap_or_default().into();
+                outcome.reason = verdict.faults.iter().find_map(|fault| {
+                    if let Fault::Checker(reason) = fault {
+                        Some(crate::text::shorten(reason, 500))
+                    } else {
+                        None
+                    }
+                });
+                if verdict.passed() {
+                    outcome.status = CaseStatus::Passed;
+                } else if !verdict.format_only {
+                    outcome.hint = case.hint.clone();
+                }
+            }
+        }
+        outcome
+    }
+
+    fn notes(&self, cases: &[CaseOutcome], sources: &Sources) -> Vec<String> {
+        let with = |has: fn(&Case) -> bool| {
+            self.cases
+                .iter()
+                .zip(cases)
+                .filter(move |(prepared, _)| has(&prepared.case))
+                .map(|(_, outcome)| outcome)
+        };
+        let mut notes = Vec::new();
+        if with(|case| case.secret.is_some()).next().is_some()
+            && with(|case| case.draw.is_some()).all(|case| case.status == CaseStatus::Skipped)
+        {
+            notes.push(
+                "The program chose its own numbers, so the range that it draws from was not checked."
+                    .to_owned(),
+            );
+        }
+        if !self.spec.rules.is_empty() && !sources.can_judge_rules() {
+            notes.push("The source rules were skipped: they apply to Python files.".to_owned());
+        }
+        let partial: f64 = cases
+            .iter()
+            .filter(|case| case.status == CaseStatus::Failed && !case.hidden)
+            .map(|case| case.score)
+            .sum();
+        if round(partial) > 0.0 {
+            notes.push("Cases in which only the format is off earned part of their points.".to_owned());
+        }
+        notes
+    }
+}

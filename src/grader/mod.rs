@@ -1,0 +1,131 @@
+//! Runs, judges and diagnoses, in parallel.
+
+mod assess;
+mod canary;
+mod checker;
+mod runner;
+mod secret;
+mod trial;
+
+pub use runner::{Runnable, Runner, Settings};
+pub use trial::{Prepared, Trial};
+
+use crate::diagnose::{self, Vocabulary};
+use crate::outcome::{ClassOutcome, Finding, Ignored, Kind, Outcome, Status, Student, round};
+use crate::program::Program;
+use crate::source::Sources;
+use crate::spec::Spec;
+use crate::submission::{Opened, Submission};
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+
+pub struct Grader<'a> {
+    pub runner: &'a Runner,
+    pub spec: &'a Spec,
+    pub cases: Vec<Prepared>,
+    run_hidden: bool,
+    vocabulary: Vocabulary,
+    checkers: checker::Checkers,
+    solution: OnceLock<Result<Runnable, String>>,
+}
+
+impl<'a> Grader<'a> {
+    pub fn new(runner: &'a Runner, spec: &'a Spec) -> Self {
+        Grader {
+            runner,
+            spec,
+            cases: spec.cases.iter().cloned().map(Prepared::new).collect(),
+            run_hidden: true,
+            vocabulary: Vocabulary::of(spec),
+            checkers: Default::default(),
+            solution: OnceLock::new(),
+        }
+    }
+
+    pub fn skipping_hidden(self) -> Self {
+        Grader { run_hidden: false, ..self }
+    }
+
+    pub fn max_score(&self) -> f64 {
+        round(self.spec.cases.iter().map(|case| case.points).sum())
+    }
+
+    /// Whatever goes wrong on our side is in the outcome, as an error.
+    pub fn grade(&self, submission: &Submission) -> Outcome {
+        let student = submission.student.clone();
+        let mut outcome = match submission.open(&self.spec.files) {
+            // A bug of ours costs one submission its score, and not the class its reports.
+            Ok(opened) => catch_unwind(AssertUnwindSafe(|| self.grade_opened(student.clone(), &opened)))
+                .unwrap_or_else(|_| {
+                    Outcome::unscored(
+                        student,
+                        Status::Error,
+                        self.max_score(),
+                        Finding::new(Kind::Error, "ptygrade itself failed on this submission."),
+                    )
+                }),
+            Err(unusable) => Outcome::unscored(
+                student,
+                unusable.status,
+                self.max_score(),
+                Finding::new(Kind::Submission, unusable.reason),
+            ),
+        };
+        outcome.notes.splice(0..0, submission.notes.iter().cloned());
+        outcome
+    }
+
+    pub fn grade_opened(&self, student: Student, opened: &Opened) -> Outcome {
+        let mut outcome = match Program::new(&self.runner.host, self.spec, opened) {
+            Ok(program) => self.grade_program(
+                student,
+                program,
+                &Sources::read(&opened.files, &opened.main, &opened.handed_in_as),
+            ),
+            Err(problem) => Outcome::unscored(
+                student,
+                Status::Error,
+                self.max_score(),
+                Finding::new(Kind::Error, problem.what).help(problem.help),
+            ),
+        };
+        outcome.notes.splice(0..0, opened.notes.iter().cloned());
+        outcome
+    }
+
+    pub fn grade_program(&self, student: Student, program: Program, sources: &Sources) -> Outcome {
+        let runnable = Runnable::new(program);
+        let trial = |prepared: &Prepared| match prepared.case.hidden && !self.run_hidden {
+            true => Ok(Trial::Skipped("it is hidden; --hidden runs it".to_owned())),
+            false => self.try_case(&runnable, sources, prepared),
+        };
+        self.assess(student, self.cases.par_iter().with_max_len(1).map(trial).collect(), sources)
+    }
+
+    pub fn summarise(&self, submissions: Vec<Outcome>, ignored: Vec<Ignored>) -> ClassOutcome {
+        ClassOutcome {
+            spec: self.spec.name.clone(),
+            title: self.spec.title.clone(),
+            max_score: self.max_score(),
+            mistakes: diagnose::mistakes(&submissions),
+            submissions,
+            ignored,
+            conditions: self.runner.conditions(),
+        }
+    }
+
+    pub fn solution(&self) -> Result<&Runnable> {
+        let load = || {
+            Ok(self
+                .runner
+                .load(self.spec, self.spec.solution.as_ref().context("the spec names no solution")?)?
+                .0)
+        };
+        self.solution
+            .get_or_init(|| load().map_err(|error: anyhow::Error| format!("{error:#}")))
+            .as_ref()
+            .map_err(|error| anyhow!("{error}"))
+    }
+}

@@ -1,0 +1,143 @@
+//! Tries one case on one program.
+
+use super::runner::{Ran, Repeat, Runnable, with_constant};
+use super::{Grader, secret};
+use crate::diagnose::is_crash;
+use crate::judge::{self, Drawn, Evidence, Fault, Matcher, Verdict};
+use crate::program::{Control, Kind};
+use crate::recording::{Ending, Recording};
+use crate::source::{Language, Sources};
+use crate::spec::{Case, Draw, Expected, Pin};
+use anyhow::Result;
+
+/// A case, ready to be tried on a whole class.
+pub struct Prepared {
+    pub case: Case,
+    pub(super) matcher: Option<Matcher>,
+    pub(super) games: secret::Games,
+}
+
+pub enum Trial {
+    Judged(Recording, Verdict),
+    BuildFailed(Recording),
+    Skipped(String),
+}
+
+impl Prepared {
+    pub fn new(case: Case) -> Self {
+        let matcher = case.expected.as_ref().map(|expected| Matcher::new(expected, &case.compare));
+        Prepared { matcher, games: secret::Games::new(case.secret), case }
+    }
+}
+
+impl Trial {
+    pub fn failed(&self) -> bool {
+        !matches!(self, Trial::Skipped(_)) && !matches!(self, Trial::Judged(_, verdict) if verdict.passed())
+    }
+}
+
+impl Grader<'_> {
+    pub fn try_case(&self, runnable: &Runnable, sources: &Sources, prepared: &Prepared) -> Result<Trial> {
+        let case = &prepared.case;
+        let program = &runnable.program;
+        let skip = |reason: &str| Ok(Trial::Skipped(reason.to_owned()));
+        if case.call.is_some() && program.kind != Kind::Standard(Language::Python) {
+            return skip("a function can be called on its own only in a Python file");
+        }
+        if case.constant.is_some() && !sources.can_judge_rules() {
+            return skip("a constant can be changed only in a Python file");
+        }
+        if case.draw.is_some() && program.kind == Kind::Standard(Language::Java) {
+            return skip("the random numbers of a Java program cannot be pinned");
+        }
+        let changed = with_constant(runnable, sources, case);
+        let runnable = changed.as_ref().unwrap_or(runnable);
+        let mut trial = match (case.secret, case.draw) {
+            (Some(secret), _) => self.try_secret(runnable, prepared, secret)?,
+            (_, Some(draw)) => self.try_draw(runnable, prepared, &draw)?,
+            _ => self.try_once(runnable, prepared, None)?,
+        };
+        if let Trial::Judged(_, verdict) = &mut trial
+            && case.constant.is_some()
+            && changed.is_none()
+        {
+            verdict.add(Fault::NoConstant);
+        }
+        Ok(trial)
+    }
+
+    fn try_once(&self, runnable: &Runnable, prepared: &Prepared, pin: Option<Pin>) -> Result<Trial> {
+        let case = &prepared.case;
+        let recording =
+            match self.runner.run(runnable, case, Control { seed: case.seed, pin }, Repeat::default())? {
+                Ran::Recorded(recording) => recording,
+                Ran::BuildFailed(build) => return Ok(Trial::BuildFailed(build)),
+            };
+        let evidence = Evidence::new(case, &recording, prepared.matcher.as_ref());
+        let mut verdict = judge::judge(&evidence, self.spec.partial);
+        let is_settled = prepared.matcher.is_some() && verdict.alignment.is_none();
+        if let Some(checker) = case.checker.as_ref().filter(|_| evidence.ran_properly() && !is_settled) {
+            let opinion = self.checkers.ask(self.runner, checker, case, &recording)?;
+            let own =
+                opinion.expected.as_deref().map(|text| Matcher::new(&Expected::plain(text), &case.compare));
+            let said = match (&opinion.reason, &own) {
+                (Some(reason), _) => Some(Err(reason.as_str())),
+                (None, Some(_)) => None,
+                (None, None) => Some(Ok(())),
+            };
+            verdict = judge::judge(
+                &Evidence { opinion: said, expected: own.as_ref().or(evidence.expected), ..evidence },
+                self.spec.partial,
+            );
+        }
+        Ok(Trial::Judged(recording, verdict))
+    }
+
+    fn try_draw(&self, runnable: &Runnable, prepared: &Prepared, draw: &Draw) -> Result<Trial> {
+        let pin = draw.pin;
+        let (mut recording, mut verdict) = match self.try_once(runnable, prepared, Some(pin))? {
+            Trial::Judged(recording, verdict) => (recording, verdict),
+            other => return Ok(other),
+        };
+        let behaves = |verdict: &Verdict| verdict.passed() || verdict.format_only;
+        let range = match judge::drawn(draw, &recording) {
+            Drawn::Unpinned => {
+                // Such a run fails whatever the number is.
+                let never_began = recording.inputs.is_empty()
+                    && (is_crash(&recording)
+                        || recording.transcript.is_empty()
+                        || (recording.ending != Ending::AskedForMore && !prepared.case.inputs.is_empty()));
+                if !never_began {
+                    return Ok(Trial::Skipped(
+                        "the program drew no random number in a way that can be pinned".to_owned(),
+                    ));
+                }
+                None
+            }
+            Drawn::Named => None,
+            Drawn::Wrong { actual, line } => Some((actual, line)),
+            Drawn::Unnamed { .. } if behaves(&verdict) || is_crash(&recording) => None,
+            // If the game is right when the pin is moved by one, the program's arithmetic is off by one.
+            Drawn::Unnamed { line } => {
+                let mut shifted = None;
+                for shift in [1, -1] {
+                    if let Trial::Judged(again, judged) =
+                        self.try_once(runnable, prepared, Some(Pin { value: pin.value + shift, ..pin }))?
+                        && behaves(&judged)
+                    {
+                        (recording, verdict, shifted) =
+                            (again, judged, Some(((pin.from - shift, pin.to - shift), line)));
+                        break;
+                    }
+                }
+                shifted
+            }
+        };
+        if let Some((actual, line)) = range.filter(|(actual, ..)| {
+            judge::answers_for(draw, *actual) || !(behaves(&verdict) || judge::is_near(draw, *actual))
+        }) {
+            verdict.add(Fault::Range { actual: Some(actual), line });
+        }
+        Ok(Trial::Judged(recording, verdict))
+    }
+}

@@ -1,0 +1,113 @@
+//! Telling a slip of format from a difference in behaviour. In doubt, it is behaviour.
+
+use super::{Alignment, Block};
+use crate::recording::Line;
+use crate::regex;
+use std::collections::HashSet;
+
+#[derive(Debug, PartialEq)]
+enum Token {
+    /// A number with its sign and point, an operator, an input or a picture: it must be the same.
+    Fixed(String),
+    /// The words between two of those, in lower case.
+    Words(Vec<String>),
+}
+
+/// Whether the two sides differ only in spacing, letter case, punctuation and, with `typos`, one edit in a long word.
+pub fn alone_differs(alignment: &Alignment, typos: bool) -> bool {
+    let changed = || alignment.blocks().filter(|block| matches!(block, Block::Changed { .. }));
+    // A word that the assignment uses elsewhere is a different message, not a slip.
+    let vocabulary = || {
+        let lines = alignment.blocks().flat_map(Block::expected);
+        lines
+            .flat_map(|line| line.text.split(|c: char| !c.is_alphabetic()))
+            .map(str::to_lowercase)
+            .collect::<HashSet<_>>()
+    };
+    let vocabulary = typos.then(vocabulary);
+    // A moved blank line can part two blocks, so each step is compared whole.
+    let step_agrees = |step: &super::Step| {
+        let side = |side: fn(&Block) -> &[Line]| tokens(step.blocks.iter().flat_map(side));
+        matches!(step.blocks[..], [] | [Block::Same(_)])
+            || agree(&side(Block::expected), &side(Block::actual), vocabulary.as_ref())
+    };
+    changed().next().is_some() && alignment.steps.iter().all(step_agrees)
+}
+
+/// Whether the lines say the same, whatever their spacing, breaks, letter case and punctuation.
+pub fn say_the_same(expected: &[Line], actual: &[Line]) -> bool {
+    agree(&tokens(expected.iter()), &tokens(actual.iter()), None)
+}
+
+/// How alike two texts are, from 0 to 1.
+pub fn likeness(a: &str, b: &str) -> f64 {
+    let plain = |text: &str| {
+        text.chars().filter(|c| !c.is_whitespace()).take(200).flat_map(char::to_lowercase).collect::<String>()
+    };
+    strsim::normalized_levenshtein(&plain(a), &plain(b))
+}
+
+fn agree(expected: &[Token], actual: &[Token], vocabulary: Option<&HashSet<String>>) -> bool {
+    let is_typo = |wanted: &String, word: &String| {
+        vocabulary.is_some_and(|known| !known.contains(word))
+            && (5..=40).contains(&wanted.chars().count())
+            && word.len() <= 200
+            && strsim::osa_distance(wanted, word) == 1
+    };
+    let same = |pair: (&Token, &Token)| match pair {
+        (Token::Words(a), Token::Words(b)) => {
+            a.concat() == b.concat()
+                || (a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || is_typo(a, b)))
+        }
+        (a, b) => a == b,
+    };
+    expected.len() == actual.len() && expected.iter().zip(actual).all(same)
+}
+
+fn tokens<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    for line in lines {
+        // In a row of stars or a game board, the punctuation is the answer.
+        if line.typed.is_empty()
+            && !regex!(r"\p{L}{3}|\d").is_match(&line.text)
+            && !regex!(r"^[\p{L}\s]+[.!?]?$").is_match(&line.text)
+        {
+            let picture: String = line.text.split_whitespace().collect();
+            tokens.extend((!picture.is_empty()).then_some(Token::Fixed(picture)));
+            continue;
+        }
+        for (text, typed) in line.parts() {
+            if typed {
+                tokens.push(Token::Fixed(format!("<<{text}")));
+            } else {
+                push_tokens(text, &mut tokens);
+            }
+        }
+    }
+    tokens
+}
+
+fn push_tokens(text: &str, tokens: &mut Vec<Token>) {
+    let token = regex!(
+        r"(?<word>[\p{L}\p{M}]+)|\.{2,}|(?<fixed>[-−+]?(?:\d+|\B\.\d+)(?:[.,:]\d+)*|!=|[<>=+/%^_×÷≠≤≥\p{Sc}])|(?<operator>[-−*]+)"
+    );
+    for found in token.captures_iter(text) {
+        let whole = found.get_match();
+        let before_number = || {
+            text[whole.end()..]
+                .trim_start_matches([' ', '$', '€', '£'])
+                .starts_with(|c: char| c.is_ascii_digit())
+        };
+        if found.name("word").is_some() {
+            let word = whole.as_str().to_lowercase();
+            match tokens.last_mut() {
+                Some(Token::Words(words)) => words.push(word),
+                _ => tokens.push(Token::Words(vec![word])),
+            }
+        } else if found.name("fixed").is_some()
+            || (found.name("operator").is_some() && whole.as_str().chars().count() == 1 && before_number())
+        {
+            tokens.push(Token::Fixed(whole.as_str().to_owned()));
+        }
+    }
+}

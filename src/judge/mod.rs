@@ -1,0 +1,214 @@
+//! A case and a recording in, a verdict out. Pure: nothing here opens a file or starts a process.
+
+mod align;
+pub mod format;
+mod line;
+mod matcher;
+mod score;
+
+pub use align::{Alignment, Block, Step};
+pub use matcher::{Matcher, marked_text};
+pub use score::{scaled_score, share};
+
+use crate::recording::{Ending, Note, Recording};
+use crate::spec::{Case, Draw, Partial};
+use serde_json::Value;
+
+/// All that is known of one run.
+pub struct Evidence<'a> {
+    pub case: &'a Case,
+    pub recording: &'a Recording,
+    /// The spec's expected text, the solution's transcript, or what a checker put in their place.
+    pub expected: Option<&'a Matcher>,
+    /// A checker's answer, where one was asked: `Err` holds its reason.
+    pub opinion: Option<Result<(), &'a str>>,
+    /// How many inputs it should have read.
+    pub inputs: usize,
+    pub ending: Ending,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Verdict {
+    /// What is wrong, apart from the text.
+    pub faults: Vec<Fault>,
+    /// How the text differs, if it does.
+    pub alignment: Option<Alignment>,
+    /// The behaviour is right and only the format is off.
+    pub format_only: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Fault {
+    /// The run did not end as it should.
+    Ending,
+    /// It ended without reading every input.
+    Unread,
+    /// It took this input out of sight, and printed a copy elsewhere.
+    Misplaced(String),
+    Forbidden(String),
+    Checker(String),
+    NoSuchFunction,
+    Returned(Option<String>),
+    /// The range that the program draws from, where it is known, and the line that draws.
+    Range {
+        actual: Option<(i64, i64)>,
+        line: Option<usize>,
+    },
+    NoConstant,
+    FixedSecret {
+        value: i64,
+    },
+    /// Each answer fits some number, but no number fits them all.
+    ChangingSecret {
+        line: Option<usize>,
+    },
+}
+
+impl Verdict {
+    pub fn passed(&self) -> bool {
+        self.faults.is_empty() && self.alignment.is_none()
+    }
+
+    pub fn add(&mut self, fault: Fault) {
+        self.faults.push(fault);
+        self.format_only = false;
+    }
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(case: &'a Case, recording: &'a Recording, expected: Option<&'a Matcher>) -> Self {
+        Evidence {
+            case,
+            recording,
+            expected,
+            opinion: None,
+            inputs: case.inputs.len(),
+            ending: Ending::Exited(case.exit),
+        }
+    }
+
+    /// Whether the run went as it should, whatever it printed.
+    pub fn ran_properly(&self) -> bool {
+        self.recording.ending == self.ending && self.recording.inputs.len() >= self.inputs
+    }
+}
+
+pub fn judge(evidence: &Evidence, partial: Option<Partial>) -> Verdict {
+    let Evidence { case, recording, .. } = *evidence;
+    let mut faults = Vec::new();
+    if recording.ending != evidence.ending {
+        faults.push(Fault::Ending);
+    }
+    if recording.inputs.len() < evidence.inputs {
+        faults.push(Fault::Unread);
+    }
+    faults.extend(call_fault(evidence));
+    if let Some(Err(reason)) = evidence.opinion {
+        faults.push(Fault::Checker(reason.to_owned()));
+    }
+
+    let lines = recording.lines();
+    if !case.forbid.is_empty() {
+        let shown = marked_text(&lines, &case.compare);
+        let seen = case.forbid.iter().find(|(pattern, _)| pattern.is_match(&shown));
+        faults.extend(seen.map(|(_, message)| Fault::Forbidden(message.clone())));
+    }
+    let mut alignment = None;
+    if let Some(expected) = evidence.expected.filter(|_| evidence.opinion != Some(Ok(()))) {
+        faults.extend(expected.misplaced_input(recording).map(Fault::Misplaced));
+        let lines = expected.prepare(lines);
+        if !expected.matches(&lines) {
+            alignment = Some(expected.align(&lines, &case.inputs));
+        }
+    }
+    let typos = partial.is_some_and(|partial| partial.typos);
+    let format_only = faults.is_empty()
+        && alignment.as_ref().is_some_and(|alignment| format::alone_differs(alignment, typos));
+    Verdict { faults, alignment, format_only }
+}
+
+fn call_fault(evidence: &Evidence) -> Option<Fault> {
+    evidence.case.call.as_ref()?;
+    let notes = &evidence.recording.notes;
+    if notes.contains(&Note::NoSuchFunction) {
+        return Some(Fault::NoSuchFunction);
+    }
+    let wanted = evidence.case.returns()?;
+    let returned = notes
+        .iter()
+        .rev()
+        .find_map(|note| if let Note::Returned(json) = note { Some(json.clone()) } else { None });
+    let value = returned.as_deref().and_then(|json| serde_json::from_str(json).ok());
+    let tolerance = evidence.case.compare.tolerance.unwrap_or(0.0);
+    (!value.is_some_and(|value| same_value(wanted, &value, tolerance))).then_some(Fault::Returned(returned))
+}
+
+fn same_value(wanted: &Value, actual: &Value, tolerance: f64) -> bool {
+    match (wanted, actual) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
+            a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| line::within(a, b, tolerance))
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b, tolerance))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same_value(a, b, tolerance)))
+        }
+        _ => wanted == actual,
+    }
+}
+
+/// What a run's draws say of the range that the program's number comes from.
+#[derive(Debug, PartialEq)]
+pub enum Drawn {
+    /// It drew nothing that we could pin.
+    Unpinned,
+    /// The call named this very range.
+    Named,
+    /// The call named a range of the right size, or none, so the program's arithmetic has a say.
+    Unnamed {
+        line: Option<usize>,
+    },
+    Wrong {
+        actual: (i64, i64),
+        line: Option<usize>,
+    },
+}
+
+/// Mirrors how the hooks place the pin.
+pub fn drawn(draw: &Draw, recording: &Recording) -> Drawn {
+    let (from, to) = (draw.pin.from, draw.pin.to);
+    let size = to - from + 1;
+    let misfit = |(range, _): &(Option<(i64, i64)>, _)| {
+        range.map_or(0, |(low, high)| (high.saturating_sub(low)).abs_diff(size - 1))
+    };
+    match recording.draws().min_by_key(misfit) {
+        None => Drawn::Unpinned,
+        Some((Some(range), _)) if range == (from, to) => Drawn::Named,
+        Some(best @ (_, line)) if misfit(&best) == 0 => Drawn::Unnamed { line },
+        // A number that is put together from several draws has no one position to pin.
+        Some(best) if misfit(&best) > 2 && recording.draws().count() > 1 => Drawn::Unpinned,
+        Some((range, line)) => {
+            let (low, high) = range.unwrap_or((from, to));
+            let as_named = is_near(draw, (low, high)) || misfit(&(range, line)) > 1;
+            Drawn::Wrong {
+                actual: if as_named { (low, high) } else { (from, from + high.saturating_sub(low)) },
+                line,
+            }
+        }
+    }
+}
+
+/// A wrong end of the range costs only the case that answers for it.
+pub fn answers_for(draw: &Draw, (low, high): (i64, i64)) -> bool {
+    (draw.answers_for_low && low != draw.pin.from) || (draw.answers_for_high && high != draw.pin.to)
+}
+
+/// Whether the range is so nearly right that the pinned number was still given.
+pub fn is_near(draw: &Draw, (low, high): (i64, i64)) -> bool {
+    low.abs_diff(draw.pin.from) <= 1 && high.abs_diff(draw.pin.to) <= 1
+}
+
+#[cfg(test)]
+mod tests;

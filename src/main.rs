@@ -1,0 +1,35 @@
+//! An autograder and transcript-conformance tester. docs/architecture.md is the map.
+
+mod cli;
+mod diagnose;
+mod files;
+mod gradebook;
+mod grader;
+mod judge;
+mod outcome;
+mod problem;
+mod program;
+mod recording;
+#[path = "../reference/mod.rs"]
+mod reference;
+mod report;
+mod sandbox;
+mod source;
+mod spec;
+mod store;
+mod submission;
+mod terminal;
+mod text;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}
+
+/// Property tests try the same inputs every time, unless `PROPTEST_RNG_SEED` says otherwise.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    let default = Config::default();
+    let rng_seed = if default.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { default.rng_seed };
+    Config { rng_seed, failure_persistence: None, ..default }
+}

@@ -1,0 +1,314 @@
+//! The results of grading: all that a report may know.
+
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Debug, Clone, Default)]
+pub struct ClassOutcome {
+    pub spec: String,
+    pub title: String,
+    pub max_score: f64,
+    /// Sorted by id.
+    pub submissions: Vec<Outcome>,
+    pub mistakes: Vec<Mistake>,
+    pub ignored: Vec<Ignored>,
+    pub conditions: Conditions,
+}
+
+/// How the programs were run.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Conditions {
+    /// `kernel` or `quiet`.
+    pub wait: &'static str,
+    /// The protections that were in force.
+    pub sandbox: Vec<&'static str>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Ignored {
+    pub path: String,
+    pub reason: String,
+}
+
+/// One cause, and the students who share it.
+#[derive(Debug, Clone)]
+pub struct Mistake {
+    pub finding: Finding,
+    pub students: Vec<String>,
+    /// So many fail in this way that the spec may be at fault.
+    pub suspicious: bool,
+}
+
+/// Who handed a submission in, as far as the download says.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Student {
+    pub id: String,
+    pub name: Option<String>,
+    /// Unknown in most layouts.
+    pub late: Option<bool>,
+    pub submitted: Option<String>,
+    /// Other keys under which a gradebook may list this student, or the members of this group.
+    #[serde(skip)]
+    pub aliases: Vec<String>,
+    /// The path at which the LMS takes feedback back.
+    #[serde(skip)]
+    pub feedback_path: Option<String>,
+}
+
+impl Student {
+    pub fn with_id(id: impl Into<String>) -> Self {
+        Student { id: id.into(), ..Student::default() }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub student: Student,
+    pub status: Status,
+    /// What the work earned, whatever an override says.
+    pub score: Option<f64>,
+    pub max_score: f64,
+    pub adjustment: Option<Override>,
+    /// Most useful first.
+    pub findings: Vec<Finding>,
+    pub cases: Vec<CaseOutcome>,
+    pub notes: Vec<String>,
+    pub sources: Vec<SourceFile>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Override {
+    pub score: f64,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: Arc<str>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    Missing,
+    NeedsReview,
+    Error,
+}
+
+impl Status {
+    pub const ALL: [Status; 5] =
+        [Status::Passed, Status::Failed, Status::Missing, Status::NeedsReview, Status::Error];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Status::Passed => "passed",
+            Status::Failed => "failed",
+            Status::Missing => "missing",
+            Status::NeedsReview => "needs_review",
+            Status::Error => "error",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CaseStatus {
+    Passed,
+    Failed,
+    Skipped,
+    Error,
+}
+
+#[derive(Debug, Clone)]
+pub struct CaseOutcome {
+    pub name: Arc<str>,
+    pub status: CaseStatus,
+    pub score: f64,
+    pub max_score: f64,
+    pub hidden: bool,
+    /// Why it was skipped, or what went wrong on our side.
+    pub reason: Option<String>,
+    pub hint: Option<String>,
+    pub transcript: Arc<str>,
+    pub truncated: bool,
+    /// How many inputs were typed after a silence rather than at a known wait.
+    pub assumed_inputs: usize,
+    pub diff: Arc<[Row]>,
+}
+
+/// A row of a two-sided diff.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Row {
+    Same(Vec<Span>),
+    Changed {
+        expected: Option<Vec<Span>>,
+        actual: Option<Vec<Span>>,
+    },
+    /// Stands for rows that were left out, in words.
+    Fold(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Span {
+    /// Safe to print, with invisible differences spelt out.
+    pub text: String,
+    pub typed: bool,
+    pub changed: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub kind: Kind,
+    pub message: String,
+    pub help: Option<String>,
+    /// The file, the 1-based line in it, and that line's text.
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    pub source: Option<String>,
+    /// The lines that differ.
+    pub example: Vec<Row>,
+    /// A compiler's or an interpreter's own words.
+    pub detail: Option<String>,
+    pub cases: Vec<Arc<str>>,
+    pub deduction: f64,
+    /// Seen only in hidden cases, so not for a student's eyes.
+    pub hidden: bool,
+    /// Equal for findings that share a cause, in one submission or across a class.
+    pub cause: String,
+}
+
+impl Finding {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Finding {
+            kind,
+            cause: message.clone(),
+            message,
+            help: None,
+            file: None,
+            line: None,
+            source: None,
+            example: Vec::new(),
+            detail: None,
+            cases: Vec::new(),
+            deduction: 0.0,
+            hidden: false,
+        }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Finding { help: Some(help.into()), ..self }
+    }
+
+    pub fn cause(self, cause: impl Into<String>) -> Self {
+        Finding { cause: cause.into(), ..self }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Submission,
+    Error,
+    SyntaxError,
+    CompileError,
+    Crash,
+    PrintLoop,
+    BusyLoop,
+    Sleep,
+    Limit,
+    ExtraInput,
+    EarlyEnd,
+    ExitStatus,
+    Range,
+    FixedSecret,
+    ChangingSecret,
+    Constant,
+    Function,
+    Checker,
+    Forbidden,
+    Swapped,
+    WrongNumber,
+    WrongText,
+    MissingPrompt,
+    LatePrompt,
+    MissingLine,
+    ExtraLine,
+    LineOrder,
+    LineBreak,
+    LookAlike,
+    Spelling,
+    Punctuation,
+    LetterCase,
+    Spacing,
+    Rule,
+    Hidden,
+}
+
+impl Outcome {
+    /// A submission that has no score, for the reason that `finding` gives.
+    pub fn unscored(student: Student, status: Status, max_score: f64, finding: Finding) -> Self {
+        let (cases, notes, sources) = Default::default();
+        Outcome {
+            student,
+            status,
+            score: None,
+            max_score,
+            adjustment: None,
+            findings: vec![finding],
+            cases,
+            notes,
+            sources,
+        }
+    }
+
+    /// What goes into the gradebook.
+    pub fn final_score(&self) -> Option<f64> {
+        self.adjustment.as_ref().map(|adjustment| adjustment.score).or(self.score)
+    }
+
+    pub fn cases_with(&self, status: CaseStatus) -> impl Iterator<Item = &CaseOutcome> {
+        self.cases.iter().filter(move |case| case.status == status)
+    }
+
+    /// Leaves nothing of a hidden case but its name and result.
+    pub fn conceal(&mut self) {
+        self.findings.retain(|finding| !finding.hidden);
+        let mut failed = Vec::new();
+        for case in self.cases.iter_mut().filter(|case| case.hidden) {
+            (case.transcript, case.diff, case.hint, case.truncated, case.assumed_inputs) = Default::default();
+            if case.status != CaseStatus::Skipped {
+                case.reason = None;
+            }
+            if case.status == CaseStatus::Failed {
+                failed.push(case.name.clone());
+            }
+        }
+        if !failed.is_empty() {
+            let finding = Finding::new(Kind::Hidden, "A hidden case failed.")
+                .help("Its inputs are not shown. Think of what the assignment asks that the visible cases do not try.");
+            self.findings.push(Finding { cases: failed, ..finding });
+        }
+    }
+}
+
+impl ClassOutcome {
+    pub fn conceal(&mut self) {
+        self.submissions.iter_mut().for_each(Outcome::conceal);
+        self.mistakes.retain(|mistake| !mistake.finding.hidden);
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.submissions.iter().filter(|outcome| outcome.status == status).count()
+    }
+}
+
+/// Scores are given to two decimals, as gradebooks keep them.
+pub fn round(score: f64) -> f64 {
+    // Adding zero turns -0 into 0.
+    (score * 100.0).round() / 100.0 + 0.0
+}

@@ -1,0 +1,165 @@
+"""Seeds and pins the random module of an unmodified program.
+
+Python imports this before the program starts. Nothing is patched until the program imports
+random, so one that does not pays nothing, and a student's own random.py still wins.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import TracebackType
+    from typing import Any
+
+LIBRARY = os.path.dirname(os.__file__)
+SEED = os.environ.get("PTYGRADE_SEED")
+DRAW = os.environ.get("PTYGRADE_DRAW")
+UNUSED_POSITION = 624
+reported: set[str] = set()
+
+
+def report_draw(ends: list[int] | None) -> None:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith((__file__, LIBRARY)):
+        frame = frame.f_back
+    line = frame.f_lineno if frame.f_globals.get("__name__") == "__main__" else "null"
+    note = f'{{"draw":{{"range":{ends or "null"},"line":{line}}}}}'
+    if note not in reported and len(reported) < 16:
+        reported.add(note)
+        os.write(2, f"\x1b]7770;{note}\x07".encode())
+
+
+def is_from_the_clock(seed: object) -> bool:
+    import time
+
+    if isinstance(seed, (int, float)):
+        now = time.time()
+        return any(now * unit - 60 * unit < seed < now * unit + 60 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return seed is None
+
+
+def seed_generators(random: Any, start: int) -> None:
+    original = random.Random.seed
+    fresh = 0
+    has_instance = False
+
+    def seed(self: Any, a: Any = None, version: int = 2) -> None:
+        nonlocal fresh, has_instance
+        if is_from_the_clock(a):
+            # A program that reseeds before each draw must not get the same number every time.
+            if self is random._inst:
+                fresh += self.getstate()[1][-1] != UNUSED_POSITION
+            else:
+                fresh += has_instance
+                has_instance = True
+            a = start + fresh * 1_000_003
+        original(self, a, version)
+
+    random.Random.seed = seed
+    original(random._inst, start)
+
+
+def pin_draws(random: Any, low: int, high: int, value: int) -> None:
+    size = high - low + 1
+    fraction = (value - low + 0.5) / size
+    original = random.Random.randrange
+
+    def pick(first: int, last: int) -> int:
+        report_draw([first, last])
+        count = last - first + 1
+        if count != size and abs(first - low) <= 1 and (abs(last - high) <= 1 or value <= last > high):
+            return value
+        if abs(count - size) <= 1:
+            return first + value - low
+        return first + min(max(int(fraction * count), 0), count - 1)
+
+    def randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
+        drawn = original(self, start, stop, step)
+        if step != 1:
+            return drawn
+        return pick(0, int(start) - 1) if stop is None else pick(int(start), int(stop) - 1)
+
+    def pinned(population: Sequence[Any]) -> list[Any]:
+        """The pinned element of a run of whole numbers. Any other choice is the program's own."""
+        if len(population) > 1 and type(population[0]) is int:
+            numbers = range(population[0], population[0] + len(population))
+            if population == numbers or list(population) == list(numbers):
+                return [pick(numbers[0], numbers[-1])]
+        return []
+
+    def pin_choice(name: str) -> None:
+        choose = getattr(random.Random, name)
+
+        def method(self: Any, population: Any, *args: Any, **named: Any) -> Any:
+            chosen = choose(self, population, *args, **named)
+            if name == "choice":
+                return (pinned(population) or [chosen])[0]
+            return len(chosen) == 1 and pinned(population) or chosen
+
+        setattr(random.Random, name, method)
+
+    unpinned = random.Random.random
+
+    def uniform_draw(self: Any) -> float:
+        if sys._getframe(1).f_code.co_name == "choices":
+            return float(unpinned(self))
+        report_draw(None)
+        return fraction
+
+    random.Random.randrange = randrange
+    random.Random.random = uniform_draw
+    for name in ("choice", "choices", "sample"):
+        pin_choice(name)
+
+
+def patch(random: Any) -> None:
+    if SEED is not None:
+        seed_generators(random, int(SEED))
+    if DRAW is not None:
+        pin_draws(random, *map(int, DRAW.split()))
+    for name in ("seed", "random", "randrange", "choice", "choices", "sample"):
+        setattr(random, name, getattr(random._inst, name))
+
+
+class Finder:
+    """Patches the standard random module as soon as it has been loaded."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "random":
+            return None
+        others = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not self)
+        spec: Any = next(filter(None, others), None)
+        if spec is None or not str(spec.origin).startswith(LIBRARY):
+            return None
+        load = spec.loader.exec_module
+
+        def load_and_patch(module: Any) -> None:
+            load(module)
+            patch(module)
+
+        spec.loader.exec_module = load_and_patch
+        return spec
+
+
+def show_without_our_frames(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    kept = None
+    frames = []
+    while trace:
+        frames.append(trace)
+        trace = trace.tb_next
+    for frame in reversed(frames):
+        if os.path.dirname(frame.tb_frame.f_code.co_filename) != os.path.dirname(__file__):
+            frame.tb_next = kept
+            kept = frame
+    sys.__excepthook__(kind, error.with_traceback(kept), kept)
+
+
+sys.excepthook = show_without_our_frames
+if "random" in sys.modules:
+    patch(sys.modules["random"])
+else:
+    sys.meta_path.insert(0, Finder())

@@ -1,0 +1,137 @@
+//! From a submission or a command to something that can be launched, with its randomness under control.
+
+mod launch;
+mod recipe;
+mod toolchain;
+
+pub use launch::{Control, Launch};
+pub use toolchain::Toolchains;
+
+use crate::files::{self, Files};
+use crate::problem::Problem;
+use crate::sandbox::{self, Policy, Support};
+use crate::source::Language;
+use crate::spec::Spec;
+use crate::submission::Opened;
+use recipe::Recipe;
+use std::path::{Path, PathBuf};
+
+/// What every program of one grading run shares.
+pub struct Host {
+    pub toolchains: Toolchains,
+    /// `None` with the sandbox off.
+    pub support: Option<Support>,
+    /// Paths that the user opened for reading.
+    pub opened: Vec<PathBuf>,
+    /// Paths that stay closed even where they lie in a system's folder.
+    pub closed: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Program {
+    pub kind: Kind,
+    /// The main file's key in `files`.
+    pub main: String,
+    pub files: Files,
+    recipe: Recipe,
+    policy: Option<Policy>,
+    hooks: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    Standard(Language),
+    /// Run by the spec's own commands, or an executable that runs by itself.
+    Custom,
+    /// The user's own command, given in this folder.
+    Command(PathBuf),
+}
+
+impl Program {
+    pub fn new(host: &Host, spec: &Spec, opened: &Opened) -> Result<Program, Problem> {
+        let (mut files, mut main) = (opened.files.clone(), opened.main.clone());
+        let (kind, recipe) = if recipe::is_custom(spec, &main) {
+            // The commands may name the file instead of using `{file}`.
+            let proper = spec.files.iter().find(|name| files::extension(name) == files::extension(&main));
+            if let Some((proper, file)) = proper
+                .filter(|_| !spec.files.contains(&main))
+                .and_then(|proper| Some((proper, files.remove(&main)?)))
+            {
+                main = proper.clone();
+                files.insert(main.clone(), file);
+            }
+            (Kind::Custom, recipe::custom(spec, &main, &host.toolchains)?)
+        } else if let Some(language) = Language::of(&main) {
+            (Kind::Standard(language), recipe::standard(language, &mut files, &mut main, &host.toolchains)?)
+        } else {
+            let runs_by_itself = |file: &&mut files::File| {
+                file.executable || file.bytes.starts_with(b"#!") || file.bytes.starts_with(b"\x7fELF")
+            };
+            let Some(file) = files.get_mut(&main).filter(runs_by_itself) else {
+                let help = "give the spec a `run` command, or check a command of your own: ptygrade check --spec SPEC -- COMMAND";
+                return Err(Problem::new(
+                    format!("there is no known way to run {}", opened.handed_in_as),
+                    help,
+                ));
+            };
+            file.executable = true;
+            (Kind::Custom, Recipe { run: vec![format!("./{main}")], ..Recipe::default() })
+        };
+        let hooks = host.toolchains.hooks.clone();
+        let policy = host.support.map(|support| {
+            let open: Vec<PathBuf> =
+                recipe.read.iter().chain(&spec.read).chain(&host.opened).chain([&hooks]).cloned().collect();
+            // What the user opens by name is open, even if it is the spec's own folder.
+            let is_opened = |path: &&PathBuf| {
+                spec.read
+                    .iter()
+                    .chain(&host.opened)
+                    .any(|open| open.canonicalize().ok() == path.canonicalize().ok())
+            };
+            let closed: Vec<PathBuf> = host.closed.iter().filter(|path| !is_opened(path)).cloned().collect();
+            Policy { support, read: sandbox::readable(&open, &closed), known_runtime: kind != Kind::Custom }
+        });
+        Ok(Program { kind, main, files, recipe, policy, hooks })
+    }
+
+    /// A command of the user's own. It is held to the limits, but not confined.
+    pub fn command(host: &Host, command: &[String], folder: &Path) -> Result<Program, Problem> {
+        let mut recipe = Recipe::default();
+        let tool = recipe.add_tool(command.first().map_or("", String::as_str), &host.toolchains)?;
+        // Only what lies in the folder is mirrored into the working folder.
+        let resolve = |arg: &String| {
+            if arg.starts_with("../") { folder.join(arg).to_string_lossy().into_owned() } else { arg.clone() }
+        };
+        recipe.run = std::iter::once(folder.join(tool).to_string_lossy().into_owned())
+            .chain(command.iter().skip(1).map(resolve))
+            .collect();
+        let hooks = host.toolchains.hooks.clone();
+        Ok(Program {
+            kind: Kind::Command(folder.to_owned()),
+            main: String::new(),
+            files: Files::new(),
+            recipe,
+            policy: None,
+            hooks,
+        })
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        Language::of(&self.main)
+    }
+
+    /// Covers all that decides how the program runs, and nothing that differs from one grading run to the next.
+    pub fn identity(&self) -> blake3::Hash {
+        let hooks = self.hooks.to_string_lossy();
+        let commands: Vec<&String> = self
+            .recipe
+            .build
+            .iter()
+            .flatten()
+            .chain(&self.recipe.run)
+            .filter(|word| !word.starts_with(&*hooks))
+            .collect();
+        let policy = self.policy.as_ref().map(|policy| policy.support.in_force());
+        crate::files::digest(&(&self.files, commands, &self.recipe.version, policy, toolchain::HOOKS))
+    }
+}

@@ -1,0 +1,148 @@
+//! What a person would have seen during one run, and how the run ended.
+
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Recording {
+    /// The visible text, typed input included.
+    pub transcript: String,
+    /// The inputs that the program read, in order.
+    pub inputs: Vec<Typed>,
+    pub ending: Ending,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Typed {
+    pub text: String,
+    /// The 0-based line of the transcript, and the byte offset in it.
+    pub line: usize,
+    pub column: usize,
+    /// False when the program hid the text, as for a password.
+    pub shown: bool,
+    /// Typed after a silence, without the kernel's word that the program was waiting.
+    pub assumed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Exited(i32),
+    Signaled(i32),
+    AskedForMore,
+    Limit(Limit),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    Cpu,
+    Sleep,
+    Output,
+    Memory,
+    Processes,
+    FileSize,
+    Disk,
+}
+
+/// What a hook inside the program reported, through an escape sequence that nobody sees.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Note {
+    /// A pinned draw: the range asked for, where the call names one, and the calling line.
+    Draw {
+        range: Option<(i64, i64)>,
+        line: Option<usize>,
+    },
+    /// A called function's result, as JSON.
+    Returned(String),
+    NoSuchFunction,
+}
+
+/// A line of a transcript, with the byte ranges that were typed. A hidden input's range is empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Line {
+    pub text: String,
+    pub typed: Vec<Range<usize>>,
+}
+
+impl Line {
+    pub fn printed(text: &str) -> Self {
+        Line { text: text.to_owned(), typed: Vec::new() }
+    }
+
+    /// The text before the first input.
+    pub fn prompt(&self) -> &str {
+        &self.text[..self.typed.first().map_or(self.text.len(), |range| range.start)]
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.typed.is_empty() && self.text.trim_matches([' ', '\t']).is_empty()
+    }
+
+    /// The line cut at its inputs; each part says whether it was typed.
+    pub fn parts(&self) -> Vec<(&str, bool)> {
+        let mut parts = Vec::new();
+        let mut from = 0;
+        for range in &self.typed {
+            parts.extend([(&self.text[from..range.start], false), (&self.text[range.clone()], true)]);
+            from = range.end;
+        }
+        parts.push((&self.text[from..], false));
+        parts
+    }
+
+    /// The text with each input between `open` and `close`.
+    pub fn marked(&self, open: &str, close: &str) -> String {
+        let mark = |(text, typed): (&str, bool)| {
+            if typed { format!("{open}{text}{close}") } else { text.to_owned() }
+        };
+        self.parts().into_iter().map(mark).collect()
+    }
+}
+
+impl Recording {
+    /// The final newline starts no line.
+    pub fn lines(&self) -> Vec<Line> {
+        let mut lines: Vec<Line> = self.transcript.split('\n').map(Line::printed).collect();
+        for input in &self.inputs {
+            let Some(line) = lines.get_mut(input.line) else { continue };
+            let range = input.column..input.column + if input.shown { input.text.len() } else { 0 };
+            let follows = line.typed.last().is_none_or(|last| last.end <= range.start);
+            if follows && line.text.get(range.clone()).is_some() {
+                line.typed.push(range);
+            }
+        }
+        lines.pop_if(|last| last.text.is_empty() && last.typed.is_empty());
+        lines
+    }
+
+    pub fn draws(&self) -> impl Iterator<Item = (Option<(i64, i64)>, Option<usize>)> {
+        self.notes.iter().filter_map(|note| match note {
+            Note::Draw { range, line } => Some((*range, *line)),
+            _ => None,
+        })
+    }
+}
+
+#[cfg(test)]
+impl Recording {
+    /// A run that exited with 0, written with its inputs as `<<text>>`.
+    pub fn from_marked(marked: &str) -> Self {
+        let mut transcript = String::new();
+        let mut inputs = Vec::new();
+        let mut rest = marked;
+        while let Some((printed, after)) = rest.split_once("<<") {
+            let (text, after) = after.split_once(">>").unwrap();
+            transcript += printed;
+            let line = transcript.matches('\n').count();
+            let column = transcript.rsplit('\n').next().unwrap().len();
+            inputs.push(Typed { text: text.to_owned(), line, column, shown: true, assumed: false });
+            transcript += text;
+            rest = after;
+        }
+        transcript += rest;
+        Recording { transcript, inputs, ending: Ending::Exited(0), notes: Vec::new() }
+    }
+}

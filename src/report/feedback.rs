@@ -1,0 +1,233 @@
+//! One student's feedback, as text.
+
+use super::style::{BAD, BOLD, DIM, GOOD, PLACE, PLAIN, Painter, WARN};
+use super::{View, diff, place, points};
+use crate::outcome::{CaseOutcome, CaseStatus, Finding, Kind, Outcome, Row, Status};
+use crate::text::{count, one_line, shell_word};
+use anstyle::Style;
+
+/// The diff is cut so that a report of one fault fits a screen of this height.
+const SCREEN: usize = 38;
+const SHORTEST_DIFF: usize = 10;
+const MOST_FINDINGS: usize = 8;
+
+pub fn render(outcome: &Outcome, view: &View) -> String {
+    let painter = Painter { color: view.color };
+    let mut lines = Vec::new();
+    let shown = if view.all { usize::MAX } else { MOST_FINDINGS };
+    for found in outcome.findings.iter().take(shown) {
+        lines.extend(finding(found, view));
+        lines.push(String::new());
+    }
+    if outcome.findings.len() > shown {
+        lines.extend([
+            format!("[{}; --all shows them]", count(outcome.findings.len() - shown, "more finding")),
+            String::new(),
+        ]);
+    }
+
+    let summary = summary(outcome, view);
+    let with_diff = || outcome.cases_with(CaseStatus::Failed).filter(|case| !case.diff.is_empty());
+    if view.all {
+        with_diff().for_each(|case| lines.extend(case_diff(case, view, usize::MAX)));
+    } else if let Some(case) = telling_case(outcome) {
+        lines.extend(case_diff(
+            case,
+            view,
+            SCREEN.saturating_sub(lines.len() + summary.len() + 7).max(SHORTEST_DIFF),
+        ));
+        if let Some((before, after)) = &view.rerun {
+            let command = format!("{before} --case {}{after}", shell_word(&case.name));
+            lines.push(format!(
+                "{} {}",
+                painter.paint(BOLD, "Rerun it:"),
+                painter.paint(PLAIN, &one_line(&command))
+            ));
+            lines.extend(
+                (with_diff().count() > 1).then(|| painter.paint(DIM, "Add --all to see every failed case.")),
+            );
+            lines.push(String::new());
+        }
+    }
+    lines.extend(summary);
+    lines.join("\n") + "\n"
+}
+
+/// The shortest case that shows the first finding. A file that does not parse shows nothing worth seeing.
+fn telling_case(outcome: &Outcome) -> Option<&CaseOutcome> {
+    let first = outcome
+        .findings
+        .first()
+        .filter(|finding| !matches!(finding.kind, Kind::SyntaxError | Kind::CompileError))?;
+    let shown = outcome.cases_with(CaseStatus::Failed).filter(|case| {
+        first.cases.contains(&case.name) && !case.transcript.is_empty() | !case.diff.is_empty()
+    });
+    shown.min_by_key(|case| (case.diff.is_empty(), case.transcript.len()))
+}
+
+pub fn finding(finding: &Finding, view: &View) -> Vec<String> {
+    let painter = Painter { color: view.color };
+    let aside = match finding.cases.len() {
+        _ if finding.deduction > 0.0 => format!("  (-{})", points(finding.deduction)),
+        0 => String::new(),
+        cases => format!("  ({})", count(cases, "case")),
+    };
+    let place = place(finding).map_or(String::new(), |place| format!("{}  ", painter.paint(PLACE, &place)));
+    let mut lines = vec![format!(
+        "{place}{}{}",
+        painter.paint(BOLD, &one_line(&finding.message)),
+        painter.paint(DIM, &aside)
+    )];
+    lines.extend(diff::example(&finding.example, view));
+    if let Some(detail) = &finding.detail {
+        lines.extend(
+            detail
+                .lines()
+                .map(|line| format!("  {} {}", painter.paint(PLACE, "|"), painter.paint(PLAIN, line))),
+        );
+    } else if let (Some(line), Some(source)) = (finding.line, &finding.source) {
+        lines.push(format!(
+            "  {} {}",
+            painter.paint(PLACE, &format!("{line} |")),
+            painter.paint(PLAIN, &source.replace('\t', "    "))
+        ));
+    }
+    lines.extend(finding.help.iter().flat_map(|help| labelled("  help:", PLACE, help, view)));
+    lines
+}
+
+pub fn case_diff(case: &CaseOutcome, view: &View, room: usize) -> Vec<String> {
+    let painter = Painter { color: view.color };
+    let has_typed = |row: &Row| match row {
+        Row::Same(spans)
+        | Row::Changed { actual: Some(spans), .. }
+        | Row::Changed { expected: Some(spans), .. } => spans.iter().any(|span| span.typed),
+        _ => false,
+    };
+    let legend = match () {
+        _ if !case.diff.iter().any(has_typed) => String::new(),
+        _ if view.color => format!(
+            "  {} {}",
+            painter.paint(super::style::TYPED, "this colour"),
+            painter.paint(DIM, "is typed input")
+        ),
+        _ => "  («this» is typed input)".to_owned(),
+    };
+    let mut lines = vec![format!(
+        "{} {}{legend}",
+        painter.paint(BAD.bold(), "Failed case:"),
+        painter.paint(BOLD, &case.name)
+    )];
+    lines.extend(case.reason.iter().flat_map(|reason| labelled("  why:", PLACE, reason, view)));
+    let groups = diff::render(&case.diff, diff::STUDENT, view);
+    let mut used = 0;
+    let fitting = groups.iter().take_while(|group| {
+        used += group.len();
+        used <= room
+    });
+    let fitting = fitting.count().max(2).min(groups.len());
+    lines.extend(groups[..fitting].concat());
+    if fitting < groups.len() {
+        lines.push(format!("  {:8}  {}", "", painter.paint(DIM, "[the diff goes on; --all shows the rest]")));
+    }
+    lines.extend(case.hint.iter().flat_map(|hint| labelled("  hint:", PLACE, hint, view)));
+    lines.push(String::new());
+    lines
+}
+
+/// Text that wraps beside its label.
+pub fn labelled(label: &str, style: Style, text: &str, view: &View) -> Vec<String> {
+    let painter = Painter { color: view.color };
+    let text = crate::text::printable(text.trim());
+    let wrapped = textwrap::wrap(&text, view.width.clamp(40, 110) - label.len() - 1);
+    let line = |(index, line): (usize, &std::borrow::Cow<str>)| {
+        format!(
+            "{} {}",
+            if index == 0 { painter.paint(style, label) } else { " ".repeat(label.len()) },
+            painter.paint(PLAIN, line)
+        )
+    };
+    wrapped.iter().enumerate().map(line).collect()
+}
+
+pub fn status_style(status: Status) -> Style {
+    match status {
+        Status::Passed => GOOD,
+        Status::Failed => BAD,
+        _ => WARN,
+    }
+}
+
+fn summary(outcome: &Outcome, view: &View) -> Vec<String> {
+    let painter = Painter { color: view.color };
+    let mut lines = Vec::new();
+    for (status, label, style) in [
+        (CaseStatus::Passed, "passed ", GOOD),
+        (CaseStatus::Failed, "failed ", BAD),
+        (CaseStatus::Error, "error  ", WARN),
+        (CaseStatus::Skipped, "skipped", WARN),
+    ] {
+        let cases: Vec<&CaseOutcome> = outcome.cases_with(status).collect();
+        let reason = |case: &CaseOutcome| case.reason.clone().filter(|_| status != CaseStatus::Failed);
+        let is_listed = view.all || (outcome.status == Status::Passed && status == CaseStatus::Passed);
+        for group in cases.chunk_by(|a, b| !is_listed && reason(a) == reason(b)) {
+            let most = if group.len() > 13 { 12 } else { 13 };
+            let mut names = group.iter().take(most).map(|case| &*case.name).collect::<Vec<_>>().join("; ");
+            if group.len() > most {
+                names += &format!("; and {} more", group.len() - most);
+            }
+            let because = reason(group[0]).map_or(String::new(), |reason| format!(" ({reason})"));
+            lines.extend(labelled(label, style, &format!("{names}{because}"), view));
+        }
+    }
+    lines.extend(outcome.notes.iter().flat_map(|note| labelled("note   ", DIM, note, view)));
+    let assumed: usize = outcome.cases.iter().map(|case| case.assumed_inputs).sum();
+    if assumed > 0 {
+        let note = format!(
+            "{} typed after a quiet spell (the fallback), not at a wait that the kernel confirmed.",
+            if assumed == 1 { "1 input was".to_owned() } else { format!("{assumed} inputs were") }
+        );
+        lines.extend(labelled("note   ", DIM, &note, view));
+    }
+
+    let ran = outcome.cases.len() - outcome.cases_with(CaseStatus::Skipped).count();
+    let mut verdict = painter
+        .paint(status_style(outcome.status).bold(), &outcome.status.word().replace('_', " ").to_uppercase());
+    if let Some(score) = outcome.score {
+        let visible = if outcome.cases_with(CaseStatus::Skipped).any(|case| case.hidden) {
+            "visible case"
+        } else {
+            "case"
+        };
+        let passed = outcome.cases_with(CaseStatus::Passed).count();
+        verdict += &format!(
+            "  {passed} of {} passed. Score: {}",
+            count(ran, visible),
+            painter.paint(BOLD, &format!("{}/{}", points(score), points(outcome.max_score)))
+        );
+    }
+    if let Some(adjustment) = &outcome.adjustment {
+        verdict += &painter.paint(
+            PLAIN,
+            &format!("  Set by staff to {}: {}", points(adjustment.score), one_line(&adjustment.reason)),
+        );
+    }
+    lines.extend((!lines.is_empty()).then(String::new));
+    lines.push(verdict);
+    lines
+}
+
+/// All that is known of one case, as plain text for another system to show.
+pub fn plain_case(outcome: &Outcome, case: &CaseOutcome) -> String {
+    let view = View::plain();
+    if case.status != CaseStatus::Failed {
+        return Painter { color: false }.paint(PLAIN, case.reason.as_deref().unwrap_or_default());
+    }
+    let findings = outcome.findings.iter().filter(|found| found.cases.contains(&case.name));
+    let mut lines: Vec<String> =
+        findings.flat_map(|found| finding(found, &view).into_iter().chain([String::new()])).collect();
+    if !case.diff.is_empty() || case.hint.is_some() {
+        lines.extend(case_diff(case, &view, 60));
+    }
+    lines.join("\n").trim_end().to_owned()
+}

@@ -1,0 +1,86 @@
+//! The output folder of `grade`. Each file is put in place whole, or not at all.
+
+use super::{Format, View, feedback, html};
+use crate::files::{self, write_atomically, write_atomically_with};
+use crate::outcome::{ClassOutcome, Outcome};
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+use std::path::Path;
+
+pub const RESULTS: &str = "results.json";
+pub const CLASS_PAGE: &str = "index.html";
+const FEEDBACK: &str = "feedback";
+
+/// The class page, which is for staff, and each student's feedback. Give it the class before it is concealed.
+pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
+    let pages = out.join(FEEDBACK);
+    std::fs::create_dir_all(&pages).with_context(|| format!("cannot create {}", pages.display()))?;
+    let links = links(class);
+    let concealed = |outcome: &Outcome| {
+        let mut outcome = outcome.clone();
+        outcome.conceal();
+        outcome
+    };
+    class.submissions.par_iter().try_for_each(|outcome| {
+        let (path, page) =
+            (out.join(&links[&outcome.student.id]), html::student_page(&class.title, &concealed(outcome))?);
+        // Most pages are the same after a regrade, and replacing a file costs far more than reading it.
+        if std::fs::read(&path).is_ok_and(|old| old == page.as_bytes()) {
+            Ok(())
+        } else {
+            write_atomically(&path, page.as_bytes())
+        }
+    })?;
+    write_atomically(&out.join(CLASS_PAGE), html::class_page(class, Some(&links))?.as_bytes())?;
+
+    let returned: Vec<_> = class
+        .submissions
+        .iter()
+        .filter_map(|outcome| Some((outcome, outcome.student.feedback_path.as_ref()?)))
+        .collect();
+    if returned.is_empty() {
+        return Ok(());
+    }
+    write_atomically_with(&out.join("feedback.zip"), |file| {
+        let mut zip = zip::ZipWriter::new(file);
+        for (outcome, path) in returned {
+            zip.start_file(path, zip::write::SimpleFileOptions::default().compression_level(Some(2)))?;
+            zip.write_all(&match files::extension(path).as_str() {
+                "html" => std::fs::read(out.join(&links[&outcome.student.id]))?,
+                _ => feedback::render(&concealed(outcome), &View { all: true, ..View::plain() }).into_bytes(),
+            })?;
+        }
+        zip.finish()?;
+        Ok(())
+    })
+}
+
+pub fn write_scores(class: &ClassOutcome, out: &Path) -> Result<()> {
+    for (name, format) in [("scores.csv", Format::Csv), (RESULTS, Format::Json)] {
+        write_atomically_with(&out.join(name), |file| super::write(format, class, &View::plain(), file))?;
+    }
+    Ok(())
+}
+
+/// A name for each student's page that is safe on every file system and in an address.
+fn links(class: &ClassOutcome) -> HashMap<String, String> {
+    let mut taken = HashSet::new();
+    let link = |outcome: &Outcome| {
+        let id = &outcome.student.id;
+        let safe: String = id
+            .chars()
+            .take(50)
+            .map(|c| if c.is_alphanumeric() || "-_.@".contains(c) { c } else { '_' })
+            .collect();
+        let safe = safe.trim_start_matches(['.', '-']);
+        let suffix = if safe == id && taken.insert(safe.to_lowercase()) {
+            String::new()
+        } else {
+            format!("~{}", &blake3::hash(id.as_bytes()).to_hex()[..8])
+        };
+        (id.clone(), format!("{FEEDBACK}/{safe}{suffix}.html"))
+    };
+    class.submissions.iter().map(link).collect()
+}

@@ -1,0 +1,156 @@
+//! Self-contained pages: one for each student, and one for the class. The templates escape every value.
+
+use super::{class_table, place, points};
+use crate::outcome::{CaseStatus, ClassOutcome, Finding, Outcome, Status};
+use crate::text::{one_line, printable};
+use anyhow::Result;
+use minijinja::Environment;
+use minijinja::value::Serde;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+const BINS: usize = 10;
+const MOST_MISTAKES: usize = 40;
+
+static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
+    let mut templates = Environment::new();
+    templates.set_loader(|name| {
+        let source = match name {
+            "base.html" => include_str!("pages/base.html"),
+            "parts.html" => include_str!("pages/parts.html"),
+            "student.html" => include_str!("pages/student.html"),
+            "class.html" => include_str!("pages/class.html"),
+            "style.css" => include_str!("pages/style.css"),
+            "table.script" => include_str!("pages/table.js"),
+            _ => return Ok(None),
+        };
+        Ok(Some(source.to_owned()))
+    });
+    templates
+});
+
+pub fn student_page(title: &str, outcome: &Outcome) -> Result<String> {
+    let cases = outcome.cases.iter().map(|case| {
+        json!({
+            "name": case.name, "status": case.status, "score": points(case.score), "max_score": points(case.max_score),
+            "hidden": case.hidden, "reason": case.reason.as_deref().map(printable), "hint": case.hint,
+            "transcript": printable(&case.transcript), "truncated": case.truncated, "diff": case.diff,
+        })
+    });
+    let sources = outcome.sources.iter().map(|source| {
+        let is_marked = |number| {
+            outcome
+                .findings
+                .iter()
+                .any(|finding| finding.line == Some(number) && finding.file.as_ref() == Some(&source.name))
+        };
+        let lines = source
+            .text
+            .lines()
+            .enumerate()
+            .map(|(index, line)| json!([printable(line), is_marked(index + 1)]));
+        json!({ "name": one_line(&source.name), "lines": lines.collect::<Value>() })
+    });
+    let findings = outcome.findings.iter().map(|found| {
+        let mut value = finding(found);
+        let file = outcome.sources.iter().position(|source| found.file.as_ref() == Some(&source.name));
+        value["anchor"] = json!(file.zip(found.line).map(|(file, line)| format!("f{}-{line}", file + 1)));
+        value
+    });
+    let context = json!({
+        "title": title, "student": student(outcome), "notes": outcome.notes.iter().map(|note| printable(note)).collect::<Value>(),
+        "passed": outcome.cases_with(CaseStatus::Passed).count(),
+        "ran": outcome.cases.len() - outcome.cases_with(CaseStatus::Skipped).count(),
+        "findings": findings.collect::<Value>(), "cases": cases.collect::<Value>(), "sources": sources.collect::<Value>(),
+    });
+    Ok(TEMPLATES.get_template("student.html")?.render(Serde(context))?)
+}
+
+/// `links` gives the address of each student's own page, by id.
+pub fn class_page(class: &ClassOutcome, links: Option<&HashMap<String, String>>) -> Result<String> {
+    let students = class.submissions.iter().map(|outcome| {
+        let mut value = student(outcome);
+        value["link"] = json!(links.and_then(|links| links.get(&outcome.student.id)));
+        value["remark"] = json!(class_table::remark(outcome));
+        value
+    });
+    let mistakes = class.mistakes.iter().take(MOST_MISTAKES).map(|mistake| {
+        let students = mistake.students.iter().map(|id| json!([one_line(id), links.and_then(|links| links.get(id))]));
+        json!({ "finding": finding(&mistake.finding), "students": students.collect::<Value>(), "suspicious": mistake.suspicious })
+    });
+    let mut scores: Vec<f64> = class.submissions.iter().filter_map(Outcome::final_score).collect();
+    scores.sort_by(f64::total_cmp);
+    let statuses = Status::ALL
+        .into_iter()
+        .filter(|&status| class.count(status) > 0)
+        .map(|status| json!([status, class.count(status)]));
+    let context = json!({
+        "title": class.title, "max_score": points(class.max_score), "statuses": statuses.collect::<Value>(),
+        "mean": (!scores.is_empty()).then(|| points(scores.iter().sum::<f64>() / scores.len() as f64)),
+        "median": (!scores.is_empty()).then(|| points(scores[(scores.len() - 1) / 2].midpoint(scores[scores.len() / 2]))),
+        "histogram": histogram(&scores, class.max_score), "cases": pass_rates(class),
+        "mistakes": mistakes.collect::<Value>(), "rarer": class.mistakes.len().saturating_sub(MOST_MISTAKES),
+        "students": students.collect::<Value>(), "conditions": class.conditions,
+        "ignored": class.ignored.iter().map(|ignored| json!([one_line(&ignored.path), ignored.reason])).collect::<Value>(),
+    });
+    Ok(TEMPLATES.get_template("class.html")?.render(Serde(context))?)
+}
+
+fn student(outcome: &Outcome) -> Value {
+    json!({
+        "id": one_line(&outcome.student.id), "name": outcome.student.name.as_deref().map(one_line), "late": outcome.student.late,
+        "status": outcome.status, "score": outcome.final_score().map(points), "max_score": points(outcome.max_score),
+        "earned": outcome.score.map(points), "override": outcome.adjustment.as_ref().map(|adjustment| &adjustment.reason),
+    })
+}
+
+fn finding(finding: &Finding) -> Value {
+    let text = |text: &Option<String>| text.as_deref().map(|text| printable(text).into_owned());
+    // Backticks become code, unless a student's own have upset the pairs.
+    let message = printable(&finding.message);
+    let parts: Vec<&str> = if message.matches('`').count().is_multiple_of(2) {
+        message.split('`').collect()
+    } else {
+        vec![&message]
+    };
+    json!({
+        "message": parts, "place": place(finding), "line": finding.line, "source": text(&finding.source), "help": text(&finding.help),
+        "detail": text(&finding.detail), "example": finding.example, "cases": finding.cases, "hidden": finding.hidden,
+        "deduction": (finding.deduction > 0.0).then(|| points(finding.deduction)),
+    })
+}
+
+/// Tenths of the maximum, and full marks on their own.
+fn histogram(scores: &[f64], max_score: f64) -> Value {
+    let mut counts = [0usize; BINS + 1];
+    for score in scores {
+        counts[if *score >= max_score { BINS } else { (score * BINS as f64 / max_score + 1e-9) as usize }] +=
+            1;
+    }
+    let tallest = counts.iter().copied().max().unwrap_or(0).max(1);
+    let bar = |(bin, count): (usize, &usize)| json!({ "from": bin * 100 / BINS, "count": count, "height": count * 100 / tallest });
+    counts.iter().enumerate().map(bar).collect()
+}
+
+fn pass_rates(class: &ClassOutcome) -> Value {
+    let cases = class
+        .submissions
+        .iter()
+        .map(|outcome| &outcome.cases[..])
+        .find(|cases| !cases.is_empty())
+        .unwrap_or_default();
+    let rate = |(index, case): (usize, &crate::outcome::CaseOutcome)| {
+        let count = |status| {
+            class
+                .submissions
+                .iter()
+                .filter(|outcome| outcome.cases.get(index).is_some_and(|case| case.status == status))
+                .count()
+        };
+        let (passed, ran) =
+            (count(CaseStatus::Passed), count(CaseStatus::Passed) + count(CaseStatus::Failed));
+        json!({ "name": case.name, "hidden": case.hidden, "passed": passed, "ran": ran, "percent": passed * 100 / ran.max(1) })
+    };
+    cases.iter().enumerate().map(rate).collect()
+}

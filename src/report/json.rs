@@ -1,0 +1,199 @@
+//! The JSON report. It has types of its own, so that renaming a field of ours breaks nobody's script.
+
+use crate::outcome::{
+    CaseStatus, ClassOutcome, Conditions, Finding, Ignored, Kind, Outcome, Override, Status, round,
+};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::Arc;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    schema: u32,
+    spec: &'a str,
+    version: &'a str,
+    conditions: &'a Conditions,
+    submissions: Vec<Submission<'a>>,
+    mistakes: Vec<Mistake<'a>>,
+    ignored: &'a [Ignored],
+}
+
+#[derive(Serialize)]
+struct Submission<'a> {
+    id: &'a str,
+    name: &'a Option<String>,
+    late: Option<bool>,
+    submitted: &'a Option<String>,
+    status: Status,
+    score: Option<Points>,
+    max_score: Points,
+    final_score: Option<Points>,
+    r#override: &'a Option<Override>,
+    notes: &'a [String],
+    findings: Vec<Found<'a>>,
+    cases: Vec<Case<'a>>,
+}
+
+#[derive(Serialize)]
+struct Found<'a> {
+    kind: Kind,
+    message: &'a str,
+    help: &'a Option<String>,
+    detail: &'a Option<String>,
+    file: &'a Option<String>,
+    line: Option<usize>,
+    cases: &'a [Arc<str>],
+    deduction: Points,
+}
+
+#[derive(Serialize)]
+struct Case<'a> {
+    name: &'a str,
+    status: CaseStatus,
+    score: Points,
+    max_score: Points,
+    hidden: bool,
+    reason: &'a Option<String>,
+    hint: &'a Option<String>,
+    transcript: &'a str,
+    truncated: bool,
+    assumed_inputs: usize,
+}
+
+#[derive(Serialize)]
+struct Mistake<'a> {
+    kind: Kind,
+    message: &'a str,
+    students: &'a [String],
+    suspicious: bool,
+}
+
+/// Written as 10 rather than 10.0 where it is whole.
+struct Points(f64);
+
+impl Serialize for Points {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let points = round(self.0);
+        if points.fract() == 0.0 {
+            serializer.serialize_i64(points as i64)
+        } else {
+            serializer.serialize_f64(points)
+        }
+    }
+}
+
+pub fn write(class: &ClassOutcome, out: &mut dyn Write) -> Result<()> {
+    let mistakes = class.mistakes.iter().map(|mistake| Mistake {
+        kind: mistake.finding.kind,
+        message: &mistake.finding.message,
+        students: &mistake.students,
+        suspicious: mistake.suspicious,
+    });
+    let report = Report {
+        schema: 1,
+        spec: &class.spec,
+        version: env!("CARGO_PKG_VERSION"),
+        conditions: &class.conditions,
+        submissions: class.submissions.iter().map(submission).collect(),
+        mistakes: mistakes.collect(),
+        ignored: &class.ignored,
+    };
+    write_json(&report, out)
+}
+
+/// JSON ends up in CI logs too, where `##[` is a command. An escape keeps the value and defuses the text.
+pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
+    struct Defused<'a>(&'a mut dyn Write);
+    impl Write for Defused<'_> {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            // serde_json writes each unescaped run of a string whole.
+            match str::from_utf8(bytes).ok().filter(|text| !text.is_ascii() || text.contains("##[")) {
+                Some(text) => {
+                    let escape = |c: char| {
+                        if c.is_control() || crate::text::is_invisible(c) {
+                            format!("\\u{:04x}", c as u32)
+                        } else {
+                            c.to_string()
+                        }
+                    };
+                    self.0.write_all(
+                        text.replace("##[", "##\\u005b").chars().map(escape).collect::<String>().as_bytes(),
+                    )?;
+                }
+                None => self.0.write_all(bytes)?,
+            }
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            self.0.flush()
+        }
+    }
+    serde_json::to_writer_pretty(Defused(out), value).map_err(std::io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+fn submission(outcome: &Outcome) -> Submission<'_> {
+    let cases = outcome.cases.iter().map(|case| Case {
+        name: &case.name,
+        status: case.status,
+        score: Points(case.score),
+        max_score: Points(case.max_score),
+        hidden: case.hidden,
+        reason: &case.reason,
+        hint: &case.hint,
+        transcript: &case.transcript,
+        truncated: case.truncated,
+        assumed_inputs: case.assumed_inputs,
+    });
+    Submission {
+        id: &outcome.student.id,
+        name: &outcome.student.name,
+        late: outcome.student.late,
+        submitted: &outcome.student.submitted,
+        status: outcome.status,
+        score: outcome.score.map(Points),
+        max_score: Points(outcome.max_score),
+        final_score: outcome.final_score().map(Points),
+        r#override: &outcome.adjustment,
+        notes: &outcome.notes,
+        findings: outcome.findings.iter().map(found).collect(),
+        cases: cases.collect(),
+    }
+}
+
+fn found(finding: &Finding) -> Found<'_> {
+    Found {
+        kind: finding.kind,
+        message: &finding.message,
+        help: &finding.help,
+        detail: &finding.detail,
+        file: &finding.file,
+        line: finding.line,
+        cases: &finding.cases,
+        deduction: Points(finding.deduction),
+    }
+}
+
+/// Each student's final score in an earlier report, or nothing if there is none to read.
+pub fn read_scores(path: &std::path::Path) -> BTreeMap<String, Option<f64>> {
+    #[derive(Deserialize)]
+    struct Earlier {
+        submissions: Vec<Scored>,
+    }
+    #[derive(Deserialize)]
+    struct Scored {
+        id: String,
+        final_score: Option<f64>,
+    }
+    let earlier: Option<Earlier> = std::fs::File::open(path)
+        .ok()
+        .and_then(|file| serde_json::from_reader(std::io::BufReader::new(file)).ok());
+    earlier
+        .into_iter()
+        .flat_map(|earlier| earlier.submissions)
+        .map(|scored| (scored.id, scored.final_score))
+        .collect()
+}

@@ -1,0 +1,85 @@
+//! Outcomes in every format. Reports read outcomes and decide nothing.
+
+mod class_table;
+mod csv;
+pub mod diff;
+mod feedback;
+pub mod folder;
+mod github;
+mod gradescope;
+pub mod html;
+mod json;
+mod junit;
+pub mod style;
+
+pub use github::step_summary;
+pub use gradescope::one_submission_only;
+pub use json::read_scores;
+
+use crate::outcome::{ClassOutcome, Finding, round};
+use anyhow::Result;
+use std::io::Write;
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[value(alias = "terminal", alias = "human")]
+    Text,
+    Json,
+    Csv,
+    Html,
+    Junit,
+    Github,
+    Gradescope,
+}
+
+/// How text is laid out for its reader.
+#[derive(Debug, Clone, Default)]
+pub struct View {
+    /// One student's feedback, rather than the class's table.
+    pub single: bool,
+    pub color: bool,
+    pub width: usize,
+    pub side_by_side: bool,
+    /// Every case and every diff, uncut.
+    pub all: bool,
+    /// The command that reruns a case, before and after `--case NAME`.
+    pub rerun: Option<(String, String)>,
+    /// The folder of the checked file, so that CI can find a finding's line.
+    pub folder: String,
+}
+
+pub fn write(format: Format, class: &ClassOutcome, view: &View, out: &mut dyn Write) -> Result<()> {
+    let single = class.submissions.first().filter(|_| view.single);
+    match (format, single) {
+        (Format::Text, Some(outcome)) => out.write_all(feedback::render(outcome, view).as_bytes())?,
+        (Format::Text, None) => out.write_all(class_table::render(class, view).as_bytes())?,
+        (Format::Html, Some(outcome)) => {
+            out.write_all(html::student_page(&class.title, outcome)?.as_bytes())?
+        }
+        (Format::Html, None) => out.write_all(html::class_page(class, None)?.as_bytes())?,
+        (Format::Json, _) => json::write(class, out)?,
+        (Format::Csv, _) => csv::write(class, out)?,
+        (Format::Junit, _) => junit::write(class, out)?,
+        (Format::Github, _) => github::write(class, view, out)?,
+        (Format::Gradescope, _) => gradescope::write(class, out)?,
+    }
+    Ok(out.flush()?)
+}
+
+/// "8.5", "10".
+pub fn points(score: f64) -> String {
+    round(score).to_string()
+}
+
+/// "guessing.py:11", "guessing.py" or nothing.
+fn place(finding: &Finding) -> Option<String> {
+    let file = crate::text::one_line(finding.file.as_ref()?);
+    Some(finding.line.map_or(file.clone(), |line| format!("{file}:{line}")))
+}
+
+impl View {
+    /// For text that another system shows.
+    fn plain() -> View {
+        View { width: 100, ..View::default() }
+    }
+}

@@ -1,0 +1,32 @@
+//! The steps of confinement, in their order.
+
+use super::{Policy, Support, landlock, seccomp};
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+/// Tries each mechanism on a thread that then ends, since they bind only the calling thread.
+pub fn probe() -> Support {
+    let attempt = || {
+        if set_no_new_privs(true).is_err() {
+            return Support::default();
+        }
+        let landlock = landlock::probe();
+        let mediation = seccomp::probe_mediation();
+        Support { landlock, mediation, seccomp: mediation || seccomp::probe() }
+    };
+    std::thread::scope(|scope| scope.spawn(attempt).join()).unwrap_or_default()
+}
+
+/// Confines the calling process, just before its `exec`. Returns the descriptor for a `Mediator`.
+pub fn confine(policy: &Policy, folder: &Path) -> io::Result<Option<OwnedFd>> {
+    // This also keeps root from getting its capabilities back at `exec`.
+    set_no_new_privs(true)?;
+    if policy.support.landlock > 0 {
+        landlock::restrict(policy, folder).map_err(io::Error::other)?;
+    }
+    let none = CapabilitySet::empty();
+    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+    if policy.support.seccomp { seccomp::install(policy) } else { Ok(None) }
+}

@@ -1,0 +1,121 @@
+//! Confinement and limits, for builds and runs alike. Nothing here needs a privilege.
+#![allow(unsafe_code)]
+
+pub mod folder;
+#[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+mod mediator;
+mod paths;
+mod rlimits;
+#[cfg(target_os = "linux")]
+mod seccomp;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
+
+pub use paths::readable;
+pub use rlimits::set_rlimits;
+#[cfg(not(target_os = "linux"))]
+pub use unsupported::{Mediator, confine, probe};
+#[cfg(target_os = "linux")]
+pub use {linux::confine, linux::probe, mediator::Mediator};
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// What this kernel offers.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Support {
+    /// Landlock's ABI version, or 0.
+    landlock: u32,
+    seccomp: bool,
+    /// Whether seccomp can hand a call to us for a decision.
+    mediation: bool,
+}
+
+/// The confinement of one run.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Policy {
+    pub support: Support,
+    /// Readable and executable. The working folder is writable besides.
+    pub read: Vec<PathBuf>,
+    /// Two backstops suit only the runtimes that we know. A fork that waits for our consent can be interrupted,
+    /// which a shell reports as a failure, and `RLIMIT_DATA` stops a sanitizer from starting.
+    pub known_runtime: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Protection {
+    Files,
+    Truncation,
+    Attributes,
+    Network,
+    Signals,
+    Detaching,
+    ProcessCap,
+}
+
+impl Protection {
+    pub const ALL: [Protection; 7] = [
+        Protection::Files,
+        Protection::Truncation,
+        Protection::Attributes,
+        Protection::Network,
+        Protection::Signals,
+        Protection::Detaching,
+        Protection::ProcessCap,
+    ];
+
+    pub fn name(self) -> &'static str {
+        self.facts().0
+    }
+
+    /// What programs can do without it.
+    pub fn risk(self) -> &'static str {
+        self.facts().1
+    }
+
+    pub fn needs(self) -> &'static str {
+        self.facts().2
+    }
+
+    fn facts(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Protection::Files => ("files", "read and write any file of yours", "Landlock, Linux 5.13"),
+            Protection::Truncation => ("truncation", "empty a file of yours", "Landlock 3, Linux 6.2"),
+            Protection::Attributes => {
+                ("attributes", "change the permissions and times of your files", "seccomp")
+            }
+            Protection::Network => ("network", "open network connections", "seccomp"),
+            Protection::Signals => {
+                ("signals", "signal or trace your other processes", "seccomp, with Linux 5.5")
+            }
+            Protection::Detaching => ("detaching", "leave their process group", "seccomp"),
+            Protection::ProcessCap => {
+                ("process_cap", "pass the process limit for a moment", "seccomp, with Linux 5.5")
+            }
+        }
+    }
+}
+
+impl Support {
+    pub fn has(self, protection: Protection) -> bool {
+        match protection {
+            Protection::Files => self.landlock >= 1,
+            Protection::Truncation => self.landlock >= 3,
+            Protection::Attributes | Protection::Network | Protection::Detaching => self.seccomp,
+            Protection::Signals => self.seccomp && (self.scopes_signals() || self.mediation),
+            Protection::ProcessCap => self.mediation,
+        }
+    }
+
+    pub fn in_force(self) -> Vec<&'static str> {
+        Protection::ALL.into_iter().filter(|&protection| self.has(protection)).map(Protection::name).collect()
+    }
+
+    fn scopes_signals(self) -> bool {
+        self.landlock >= 6
+    }
+}

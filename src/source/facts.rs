@@ -1,0 +1,151 @@
+//! What is known of one file. Nothing here is particular to a language: a grammar only has to fill it in.
+
+use crate::spec::{Construct, Scalar};
+use std::ops::Range;
+
+#[derive(Default)]
+pub struct Facts {
+    /// `None` for a language whose grammar we lack. Only `phrases` is filled in then.
+    pub tree: Option<tree_sitter::Tree>,
+    pub imports: Vec<Import>,
+    pub functions: Vec<Function>,
+    pub calls: Vec<Call>,
+    pub constructs: Vec<Statement>,
+    pub literals: Vec<Literal>,
+    pub definitions: Vec<Definition>,
+    pub phrases: Vec<Phrase>,
+}
+
+pub struct Import {
+    /// `module`, `module.name` or `module.*`.
+    pub name: String,
+    pub first: bool,
+    pub line: usize,
+}
+
+pub struct Function {
+    pub name: String,
+    /// How many arguments it can be called with.
+    pub arity: Range<usize>,
+    /// The index of the function that holds it.
+    pub parent: Option<usize>,
+    pub class: Option<String>,
+    pub line: usize,
+}
+
+pub struct Call {
+    /// Every full name that the callee may have, with aliases resolved.
+    pub names: Vec<String>,
+    pub function: Option<usize>,
+    pub line: usize,
+}
+
+pub struct Statement {
+    pub construct: Construct,
+    /// For a `break`, the kind of loop that it leaves.
+    pub leaves: Option<Construct>,
+    pub function: Option<usize>,
+    pub line: usize,
+}
+
+pub struct Literal {
+    pub value: Value,
+    pub span: Range<usize>,
+    pub line: usize,
+}
+
+pub enum Value {
+    Number(f64),
+    Text(String),
+}
+
+/// A name that is given a literal.
+pub struct Definition {
+    /// An index into `literals`.
+    pub literal: usize,
+    pub global: bool,
+    /// Nothing but imports and other definitions comes before it.
+    pub at_top: bool,
+}
+
+/// Fixed text that the program may print, with no placeholder or line break in it.
+#[derive(Debug)]
+pub struct Phrase {
+    pub text: String,
+    pub line: usize,
+    /// Equal for the phrases of one statement.
+    pub statement: usize,
+}
+
+impl Value {
+    pub fn is(&self, wanted: &Scalar) -> bool {
+        match (self, wanted) {
+            (Value::Number(number), Scalar::Integer(wanted)) => *number == *wanted as f64,
+            (Value::Text(text), Scalar::Text(wanted)) => text == wanted,
+            _ => false,
+        }
+    }
+
+    /// Also finds it inside a longer text, where 100 is not found in 1000 or 0.100.
+    pub fn holds(&self, wanted: &Scalar) -> bool {
+        match (self, wanted) {
+            (Value::Text(text), Scalar::Text(wanted)) => text.contains(wanted),
+            (Value::Text(text), Scalar::Integer(wanted)) => crate::regex!(r"\d+([.,]\d+)*")
+                .find_iter(text)
+                .any(|number| number.as_str() == wanted.unsigned_abs().to_string()),
+            _ => self.is(wanted),
+        }
+    }
+}
+
+impl Facts {
+    /// Those at module level first.
+    pub fn definitions_of(&self, value: &Scalar) -> std::vec::IntoIter<&Definition> {
+        let mut found: Vec<_> = self
+            .definitions
+            .iter()
+            .filter(|definition| self.literals[definition.literal].value.is(value))
+            .collect();
+        found.sort_by_key(|definition| (!definition.global, self.literals[definition.literal].span.start));
+        found.into_iter()
+    }
+
+    /// `function` and those that hold it, innermost first.
+    pub fn scopes(&self, function: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(function, |&index| self.functions[index].parent)
+    }
+
+    /// Adds the phrases of a string whose escapes are still spelt out. `line` is where it starts.
+    pub fn add_phrases(&mut self, written: &str, line: usize, statement: usize) {
+        let gap = crate::regex!(
+            r"\\n|\\r|\\(?:033|x1b|u001b|e)\[[0-9;]*[A-Za-z]|\$?\{[^{}]*\}|%[-+0#]?\d*(?:\.\d+)?l*[sdifucgn]"
+        );
+        for (offset, part) in written.split('\n').enumerate() {
+            let phrases = gap.split(part).filter(|text| !text.is_empty()).map(|text| Phrase {
+                text: unescape(text),
+                line: line + offset,
+                statement,
+            });
+            self.phrases.extend(phrases);
+        }
+    }
+}
+
+/// The escapes that most languages share. Any other stands for a gap.
+pub fn unescape(written: &str) -> String {
+    let escape = crate::regex!(r"(?s)\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[0-7]{1,3}|(.))");
+    let replace =
+        |found: &regex::Captures| match (found.get(1).or(found.get(2)), found.get(3).map(|c| c.as_str())) {
+            (Some(hex), _) => {
+                u32::from_str_radix(hex.as_str(), 16).ok().and_then(char::from_u32).unwrap_or(' ').to_string()
+            }
+            (_, Some("n")) => "\n".to_owned(),
+            (_, Some("t")) => "\t".to_owned(),
+            (_, other) => other.unwrap_or(" ").to_owned(),
+        };
+    if written.contains('\\') {
+        escape.replace_all(written, replace).into_owned()
+    } else {
+        written.to_owned()
+    }
+}

@@ -1,0 +1,268 @@
+//! Facts from a Python syntax tree.
+
+use super::facts::{Call, Definition, Facts, Function, Import, Literal, Statement, Value, unescape};
+use crate::spec::Construct;
+use std::collections::HashMap;
+use tree_sitter::{Node, Parser, Tree};
+
+pub fn parse(text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
+    parser.parse(text, None)
+}
+
+pub fn facts(text: &str) -> Facts {
+    let Some(tree) = parse(text) else { return Facts::default() };
+    let mut reader =
+        Reader { text, facts: Facts::default(), aliases: HashMap::new(), assigned: HashMap::new() };
+    // A stack of our own, since a student's file may nest deeper than the thread's.
+    let mut stack = Vec::new();
+    let (mut first, mut at_top) = (true, true);
+    for statement in children(tree.root_node()).into_iter().filter(|node| !is_docstring(*node)) {
+        at_top &= reader.may_precede_constants(statement);
+        stack.push((statement, Context { first, at_top, ..Context::default() }));
+        first &= statement.kind() == "future_import_statement";
+    }
+    stack.reverse();
+    while let Some((node, context)) = stack.pop() {
+        if let Some(inner) = reader.visit(node, context) {
+            // A `break` in a loop's `else` leaves the loop around it.
+            let is_loop_else = |child: &Node| {
+                child.kind() == "else_clause" && matches!(node.kind(), "for_statement" | "while_statement")
+            };
+            stack.extend(
+                children(node)
+                    .into_iter()
+                    .rev()
+                    .map(|child| (child, if is_loop_else(&child) { context } else { inner })),
+            );
+        }
+    }
+    let mut facts = reader.resolve_calls();
+    facts.tree = Some(tree.clone());
+    facts
+}
+
+#[derive(Clone, Copy, Default)]
+struct Context<'a> {
+    first: bool,
+    at_top: bool,
+    function: Option<usize>,
+    /// The class whose body this is.
+    class: Option<&'a str>,
+    in_loop: Option<Construct>,
+    statement: usize,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    facts: Facts,
+    /// A local name, and the full name that it stands for.
+    aliases: HashMap<&'a str, String>,
+    /// The nodes that are assigned to a name, with that name.
+    assigned: HashMap<usize, &'a str>,
+}
+
+pub fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
+}
+
+/// Any string that stands alone, which is also how beginners comment blocks out.
+pub fn is_docstring(node: Node) -> bool {
+    node.kind() == "expression_statement"
+        && node.named_child(0).is_some_and(|child| matches!(child.kind(), "string" | "concatenated_string"))
+}
+
+impl<'a> Reader<'a> {
+    fn source(&self, node: Node) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn field(&self, node: Node, name: &str) -> &'a str {
+        node.child_by_field_name(name).map_or("", |child| self.source(child))
+    }
+
+    fn may_precede_constants(&self, statement: Node) -> bool {
+        let is_assignment = statement.named_child(0).is_some_and(|child| child.kind() == "assignment");
+        statement.kind().contains("import")
+            || (is_assignment && !crate::regex!(r"^[^#'\x22]*\binput\s*\(").is_match(self.source(statement)))
+    }
+
+    /// Notes what the node itself says, and gives the context of its children if they are to be visited.
+    fn visit(&mut self, node: Node, context: Context<'a>) -> Option<Context<'a>> {
+        let line = node.start_position().row + 1;
+        let mut inner = context;
+        if node.kind().ends_with("_statement") || node.kind().ends_with("_clause") {
+            inner.statement = node.start_byte();
+        }
+        let mut construct = |construct, leaves| {
+            self.facts.constructs.push(Statement { construct, leaves, function: context.function, line })
+        };
+        match node.kind() {
+            "for_statement" | "while_statement" => {
+                inner.in_loop =
+                    Some(if node.kind() == "for_statement" { Construct::For } else { Construct::While });
+                construct(inner.in_loop?, None);
+            }
+            "break_statement" => construct(Construct::Break, context.in_loop),
+            "expression_statement" if is_docstring(node) => return None,
+            "import_statement" | "import_from_statement" => self.import(node, context.first),
+            "class_definition" => inner.class = Some(self.field(node, "name")),
+            "function_definition" | "lambda" => {
+                let name = self
+                    .assigned
+                    .get(&node.id())
+                    .copied()
+                    .unwrap_or_else(|| self.field(node, "name"))
+                    .to_owned();
+                let class = context.class.map(str::to_owned);
+                let arity = arity(node, class.is_some() && self.field(node, "parameters").contains("self"));
+                inner = Context {
+                    function: Some(self.facts.functions.len()),
+                    statement: inner.statement,
+                    ..Context::default()
+                };
+                self.facts.functions.push(Function { name, arity, parent: context.function, class, line });
+            }
+            "assignment" => self.assignment(node),
+            "call" => {
+                let names = vec![dotted(self.field(node, "function"))];
+                self.facts.calls.push(Call { names, function: context.function, line });
+            }
+            "integer" | "float" => self.literal(node, Value::Number(number(self.source(node))?), context),
+            "unary_operator" if self.source(node).starts_with('-') => {
+                if let Some(number) = number(self.source(node)[1..].trim()) {
+                    self.literal(node, Value::Number(-number), context);
+                    return None;
+                }
+            }
+            "string" => {
+                let parts: Vec<Node> =
+                    children(node).into_iter().filter(|child| child.kind() == "string_content").collect();
+                for part in &parts {
+                    self.facts.add_phrases(
+                        self.source(*part),
+                        part.start_position().row + 1,
+                        context.statement,
+                    );
+                }
+                let text: Vec<String> = parts.iter().map(|part| unescape(self.source(*part))).collect();
+                self.literal(node, Value::Text(text.join(" ")), context);
+            }
+            _ => {}
+        }
+        Some(inner)
+    }
+
+    fn literal(&mut self, node: Node, value: Value, context: Context) {
+        if self.assigned.contains_key(&node.id()) {
+            let global = context.function.is_none();
+            self.facts.definitions.push(Definition {
+                literal: self.facts.literals.len(),
+                global,
+                at_top: global && context.at_top,
+            });
+        }
+        self.facts.literals.push(Literal {
+            value,
+            span: node.byte_range(),
+            line: node.start_position().row + 1,
+        });
+    }
+
+    fn import(&mut self, node: Node, first: bool) {
+        let module = node.child_by_field_name("module_name");
+        let prefix = module.map_or(String::new(), |module| format!("{}.", self.source(module)));
+        for item in children(node).into_iter().filter(|item| Some(*item) != module) {
+            let (name, local) = match item.kind() {
+                "aliased_import" => (self.field(item, "name"), self.field(item, "alias")),
+                _ => (self.source(item), self.source(item)),
+            };
+            let name = format!("{prefix}{name}");
+            self.aliases.insert(local, name.clone());
+            self.facts.imports.push(Import { name, first, line: node.start_position().row + 1 });
+        }
+    }
+
+    fn assignment(&mut self, node: Node) {
+        let (Some(left), Some(right)) = (node.child_by_field_name("left"), node.child_by_field_name("right"))
+        else {
+            return;
+        };
+        let is_tuple = left.kind().contains("pattern") && matches!(right.kind(), "expression_list" | "tuple");
+        let pairs = if is_tuple {
+            children(left).into_iter().zip(children(right)).collect()
+        } else {
+            vec![(left, right)]
+        };
+        for (name, mut value) in pairs.into_iter().filter(|(name, _)| name.kind() == "identifier") {
+            while let Some(inside) =
+                value.named_child(0).filter(|_| value.kind() == "parenthesized_expression")
+            {
+                value = inside;
+            }
+            let name = self.source(name);
+            self.assigned.insert(value.id(), name);
+            // `ask = input` renames a function. After `rng = random.Random()`, `rng.randint` is the module's.
+            let callee = self.field(value, "function");
+            match value.kind() {
+                "identifier" | "attribute" => drop(self.aliases.insert(name, dotted(self.source(value)))),
+                "call" if callee.ends_with("Random") => drop(self.aliases.insert(name, "random".to_owned())),
+                _ => {}
+            }
+        }
+    }
+
+    fn resolve_calls(mut self) -> Facts {
+        let starred: Vec<String> = self
+            .facts
+            .imports
+            .iter()
+            .filter_map(|import| import.name.strip_suffix('*'))
+            .map(str::to_owned)
+            .collect();
+        for call in &mut self.facts.calls {
+            let written = call.names[0].clone();
+            let mut name = written.clone();
+            // An alias may be of an alias, or of itself.
+            for _ in 0..3 {
+                let (head, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+                let Some(full) = self.aliases.get(head).filter(|full| *full != head) else { break };
+                name = format!("{full}{rest}");
+                call.names.push(name.trim_start_matches("builtins.").to_owned());
+                if self.facts.imports.iter().any(|import| import.name == *full) {
+                    break;
+                }
+            }
+            call.names.push(name.replace("Random().", "").trim_start_matches("builtins.").to_owned());
+            let is_own = self.facts.functions.iter().any(|function| function.name == name);
+            if !name.contains('.') && !is_own {
+                call.names.extend(starred.iter().map(|module| format!("{module}{name}")));
+            }
+        }
+        self.facts
+    }
+}
+
+fn dotted(source: &str) -> String {
+    // Each call of a long chain holds the whole chain before it, and only its end matters.
+    let tail = &source[source.floor_char_boundary(source.len().saturating_sub(200))..];
+    let name: String = tail.chars().filter(|c| !c.is_whitespace()).collect();
+    crate::regex!(r"\([^()]*\)").replace_all(&name, "()").into_owned()
+}
+
+fn number(source: &str) -> Option<f64> {
+    let digits = source.replace('_', "").to_lowercase();
+    let radix =
+        |prefix: &str, radix| Some(u64::from_str_radix(digits.strip_prefix(prefix)?, radix).ok()? as f64);
+    let decimal = || digits.parse().ok().filter(|_| !digits.starts_with(char::is_alphabetic));
+    radix("0x", 16).or(radix("0o", 8)).or(radix("0b", 2)).or_else(decimal)
+}
+
+fn arity(function: Node, has_self: bool) -> std::ops::Range<usize> {
+    let parameters = function.child_by_field_name("parameters").map(children).unwrap_or_default();
+    let count =
+        |kinds: &[&str]| parameters.iter().filter(|parameter| kinds.contains(&parameter.kind())).count();
+    let required = count(&["identifier", "typed_parameter"]).saturating_sub(has_self.into());
+    required..required + count(&["default_parameter", "typed_default_parameter"]) + 1
+}

@@ -1,0 +1,269 @@
+//! Judges a spec's rules on the facts.
+
+use super::{Source, Sources, recursion};
+use crate::outcome::{Finding, Kind};
+use crate::spec::{Construct, Pattern, Rule, Scalar};
+use tree_sitter::{QueryCursor, StreamingIterator};
+
+impl Sources {
+    /// Whether we have the grammar that rules need.
+    pub fn can_judge_rules(&self) -> bool {
+        self.0.first().is_some_and(|main| main.facts.tree.is_some())
+    }
+
+    /// A finding for each broken rule.
+    pub fn broken(&self, rules: &[Rule]) -> Vec<Finding> {
+        if !self.can_judge_rules() {
+            return Vec::new();
+        }
+        rules
+            .iter()
+            .enumerate()
+            .filter_map(|(index, rule)| Some(self.judge(rule)?.cause(format!("rule {index}"))))
+            .collect()
+    }
+
+    fn judge(&self, rule: &Rule) -> Option<Finding> {
+        let first =
+            |pattern: &Pattern| self.0.iter().find_map(|source| Some((source, find(source, pattern)?)));
+        let say = |standard: String| Finding {
+            deduction: rule.deduct,
+            ..Finding::new(Kind::Rule, rule.message.clone().unwrap_or(standard))
+        };
+        let what = describe(&rule.pattern);
+        match (rule.required, first(&rule.pattern)) {
+            (false, Some((source, line))) => {
+                let cycle =
+                    recursion::find(&source.facts).filter(|_| matches!(rule.pattern, Pattern::Recursion));
+                let help = cycle.map(|(names, _)| format!("The cycle is {}.", names.join(" → ")));
+                Some(
+                    source.point(
+                        Finding { help, ..say(format!("The assignment does not allow {what}.")) },
+                        line,
+                    ),
+                )
+            }
+            // What is required may stand in the part that the grammar could not read.
+            (true, None)
+                if !self.0.iter().any(|source| {
+                    source.facts.tree.as_ref().is_some_and(|tree| tree.root_node().has_error())
+                }) =>
+            {
+                let finding = say(format!("The assignment asks for {what}."));
+                // Point at the near miss, or else at the start of the file.
+                let (source, line) = unqualified(&rule.pattern)
+                    .and_then(|pattern| first(&pattern))
+                    .unwrap_or((self.0.first()?, 0));
+                Some(source.point(finding, line))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The first line on which the pattern is found.
+fn find(source: &Source, pattern: &Pattern) -> Option<usize> {
+    let facts = &source.facts;
+    let is_inside = |function, wanted: &Option<String>| {
+        wanted
+            .as_ref()
+            .is_none_or(|wanted| facts.scopes(function).any(|index| facts.functions[index].name == *wanted))
+    };
+    match pattern {
+        Pattern::Import { name, first } => {
+            let provides = |import: &str| match import.strip_suffix('*') {
+                Some(module) if name.starts_with(module) => true,
+                _ => import
+                    .strip_prefix(name.as_str())
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+            };
+            facts
+                .imports
+                .iter()
+                .find(|import| provides(&import.name) && (import.first || !first))
+                .map(|import| import.line)
+        }
+        Pattern::Call { names, inside } => {
+            let is_named = |callee: &String| names.iter().any(|name| is_callee(callee, name));
+            facts
+                .calls
+                .iter()
+                .find(|call| call.names.iter().any(is_named) && is_inside(call.function, inside))
+                .map(|call| call.line)
+        }
+        Pattern::Function { name, parameters } => {
+            let mut named = facts.functions.iter().filter(|function| function.name == *name);
+            named
+                .find(|function| parameters.is_none_or(|count| function.arity.contains(&count)))
+                .map(|function| function.line)
+        }
+        Pattern::Construct { construct, leaves, inside } => {
+            let is = |found: Construct, wanted: Construct| {
+                found == wanted || (wanted == Construct::Loop && found != Construct::Break)
+            };
+            let mut statements = facts
+                .constructs
+                .iter()
+                .filter(|found| is(found.construct, *construct) && is_inside(found.function, inside));
+            statements
+                .find(|found| leaves.is_none_or(|wanted| found.leaves.is_some_and(|left| is(left, wanted))))
+                .map(|found| found.line)
+        }
+        Pattern::Literal { value, outside_constant } => {
+            let exempt = facts
+                .definitions_of(value)
+                .next()
+                .filter(|_| *outside_constant)
+                .map(|definition| definition.literal);
+            let mut literals = facts.literals.iter().enumerate().filter(|(index, _)| Some(*index) != exempt);
+            literals.find(|(_, literal)| literal.value.holds(value)).map(|(_, literal)| literal.line)
+        }
+        Pattern::Constant(value) => facts
+            .definitions_of(value)
+            .find(|definition| definition.at_top)
+            .map(|definition| facts.literals[definition.literal].line),
+        Pattern::Recursion => recursion::find(facts).map(|(_, line)| line),
+        Pattern::Query(query) => {
+            let mut cursor = QueryCursor::new();
+            let mut matches = cursor.matches(query, facts.tree.as_ref()?.root_node(), source.text.as_bytes());
+            // A query without a capture still matches, but has no line.
+            Some(
+                matches.next()?.captures().first().map_or(0, |capture| capture.node.start_position().row + 1),
+            )
+        }
+    }
+}
+
+/// `random.*` is any function of a module, and `.sort` a method of anything.
+fn is_callee(callee: &str, wanted: &str) -> bool {
+    match wanted.strip_suffix('*') {
+        Some(module) => callee.starts_with(module),
+        None => callee == wanted || (wanted.starts_with('.') && callee.ends_with(wanted)),
+    }
+}
+
+/// The pattern without what narrows it, by which a near miss is found.
+fn unqualified(pattern: &Pattern) -> Option<Pattern> {
+    Some(match pattern.clone() {
+        Pattern::Import { name, .. } => {
+            Pattern::Import { name: name.split('.').next()?.to_owned(), first: false }
+        }
+        Pattern::Call { names, .. } => Pattern::Call { names, inside: None },
+        Pattern::Function { name, .. } => Pattern::Function { name, parameters: None },
+        Pattern::Construct { construct: Construct::For | Construct::While, .. } => {
+            Pattern::Construct { construct: Construct::Loop, leaves: None, inside: None }
+        }
+        Pattern::Construct { construct, .. } => Pattern::Construct { construct, leaves: None, inside: None },
+        Pattern::Constant(value) => Pattern::Literal { value, outside_constant: false },
+        _ => return None,
+    })
+}
+
+fn describe(pattern: &Pattern) -> String {
+    let within =
+        |inside: &Option<String>| inside.as_ref().map_or(String::new(), |name| format!(" inside {name}()"));
+    let noun = |construct: &Construct| match construct {
+        Construct::For => "a `for` loop",
+        Construct::While => "a `while` loop",
+        Construct::Loop => "a loop",
+        Construct::Break => "a `break`",
+    };
+    let value = |value: &Scalar| {
+        if let Scalar::Text(text) = value {
+            format!("the text {text:?}")
+        } else {
+            format!("the number {value}")
+        }
+    };
+    match pattern {
+        Pattern::Import { name, first } => {
+            let import = name.rsplit_once('.').map_or(format!("an import of `{name}`"), |(module, item)| {
+                format!("`from {module} import {item}`")
+            });
+            format!("{import}{}", if *first { " as the first statement" } else { "" })
+        }
+        Pattern::Call { names, inside } => format!("a call of {}(){}", names.join("() or "), within(inside)),
+        Pattern::Function { name, parameters: None } => format!("a function {name}()"),
+        Pattern::Function { name, parameters: Some(count) } => {
+            format!("a function {name}() with {}", crate::text::count(*count, "parameter"))
+        }
+        Pattern::Construct { construct, leaves, inside } => {
+            let leaves = leaves.as_ref().map_or(String::new(), |kind| format!(" that leaves {}", noun(kind)));
+            format!("{}{leaves}{}", noun(construct), within(inside))
+        }
+        Pattern::Literal { value: literal, outside_constant } => {
+            format!("{}{}", value(literal), if *outside_constant { " outside its constant" } else { "" })
+        }
+        Pattern::Constant(literal) => format!("a constant at the top of the file, set to {}", value(literal)),
+        Pattern::Recursion => "recursion".to_owned(),
+        Pattern::Query(_) => "code of a certain form".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::files::File;
+    use crate::spec::Spec;
+
+    /// The line on which a forbidden pattern is found.
+    fn found(pattern: &str, source: &str) -> Option<usize> {
+        let spec =
+            Spec::parse(&format!("[[rule]]\ndeduct = 1\nforbid = {{ {pattern} }}"), "s.toml".as_ref(), "s")
+                .unwrap();
+        let files = [("a.py".to_owned(), File::plain(source))].into();
+        Sources::read(&files, "a.py", "a.py").broken(&spec.rules).first().map(|finding| finding.line.unwrap())
+    }
+
+    #[test]
+    fn patterns_are_found_in_the_tree_and_not_in_the_text() {
+        let first = "import = 'random.randrange', first = true";
+        let call = "call = 'random.randint'";
+        let literal = "literal = 100, outside_constant = true";
+        let leaves = "construct = 'break', leaves = 'for'";
+        #[rustfmt::skip]
+        let table = [
+            (first, "# hi\r\n'''doc'''\r\nfrom random import randrange as r\r\n", Some(3)),
+            (first, "from random import *", Some(1)),
+            (first, "import os\nfrom random import randrange", None),
+            (first, "import random", None),
+            ("import = 'os'", "import osmosis\nimport sys, os.path", Some(2)),
+            (call, "import random as r\nr.randint(1, 2)", Some(2)),
+            (call, "from random import *\nrandint(1, 2)", Some(2)),
+            (call, "from random import random, randint as roll\nroll(1, 2)", Some(2)),
+            (call, "import random\nrng = random.Random(4)\nrng.randint(1, 2)", Some(3)),
+            (call, "import random\nrandom.Random(4).randint(1, 2)", Some(2)),
+            (call, "# random.randint(1, 2)\nprint('random.randint(1, 2)')", None),
+            ("call = 'input'", "ask = input\nprint(f'{ask()}')", Some(2)),
+            ("call = '.sort'", "sort()\nitems[0].sort()", Some(2)),
+            ("call = 'go', inside = 'main'", "go()\ndef main():\n\tif 1:\n\t\tgo()", Some(4)),
+            ("function = 'f', parameters = 1", "def f(a, b): pass\ndef f(a: int, b=1): pass", Some(2)),
+            (leaves, "for a in b:\n  while c:\n    break", None),
+            (leaves, "for a in b:\n  while c:\n    pass\n  else:\n    break", Some(5)),
+            ("construct = 'loop'", "x = 'while for'\nwhile x: pass", Some(2)),
+            (literal, "TOP = 100\n'''100'''\n# 100\nx = 1000, 0.100, '1001'", None),
+            (literal, "TOP = 100\nprint(f'0 to 100: {TOP}')", Some(2)),
+            (literal, "TOP = 100\nagain = 0x64", Some(2)),
+            (literal, "LOW, TOP = 0, 100\nprint('a\\n100')", Some(2)),
+            ("constant = 100", "'''doc'''\nimport os\nLOW = 0\nTOP: int = (100)", Some(4)),
+            ("constant = 100", "print()\nTOP = 100", None),
+            ("constant = 100", "def f():\n  TOP = 100", None),
+            ("recursion = true", "def a(): b()\ndef b(): c()\ndef c(): a()", Some(3)),
+            ("recursion = true", "class G:\n  def go(self):\n    self.go()", Some(3)),
+            ("recursion = true", "f = lambda n: f(n)", Some(1)),
+            ("recursion = true", "class G:\n  def input(self):\n    input()\ndef append(x): x.append(1)", None),
+            ("query = '(lambda) @it'", "x = 'lambda: 1'\ny = lambda: 1", Some(2)),
+        ];
+        for (pattern, source, line) in table {
+            assert_eq!(found(pattern, source), line, "{pattern} in {source:?}");
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_read() {
+        assert_eq!(
+            found("literal = 7", &format!("x = {}7{}", "[".repeat(50_000), "]".repeat(50_000))),
+            Some(1)
+        );
+    }
+}

@@ -1,0 +1,89 @@
+//! The leniencies of a comparison.
+
+use super::raw::RawCompare;
+use super::{Fault, fault};
+use regex::{Captures, Regex};
+use std::borrow::Cow;
+
+#[derive(Debug, Clone)]
+pub struct Compare {
+    pub ignore_trailing_space: bool,
+    pub ignore_blank_lines: bool,
+    pub ignore_case: bool,
+    pub tolerance: Option<f64>,
+    /// For each group of phrases: what finds any of them, and the first.
+    variants: Vec<(Regex, String)>,
+}
+
+impl Default for Compare {
+    fn default() -> Self {
+        Compare {
+            ignore_trailing_space: true,
+            ignore_blank_lines: false,
+            ignore_case: false,
+            tolerance: None,
+            variants: Vec::new(),
+        }
+    }
+}
+
+impl Compare {
+    pub(super) fn overlay(&self, raw: &RawCompare) -> Result<Self, Fault> {
+        if raw.tolerance.is_some_and(|tolerance| !(tolerance >= 0.0 && tolerance.is_finite())) {
+            return fault("compare.tolerance", "the tolerance must be zero or more", "write it as 0.01");
+        }
+        let ignore_case = raw.ignore_case.unwrap_or(self.ignore_case);
+        let variants = match &raw.variants {
+            Some(groups) => {
+                groups.iter().map(|group| variant(group, ignore_case)).collect::<Result<_, _>>()?
+            }
+            None => self.variants.clone(),
+        };
+        Ok(Compare {
+            ignore_trailing_space: raw.ignore_trailing_space.unwrap_or(self.ignore_trailing_space),
+            ignore_blank_lines: raw.ignore_blank_lines.unwrap_or(self.ignore_blank_lines),
+            ignore_case,
+            tolerance: raw.tolerance.or(self.tolerance),
+            variants,
+        })
+    }
+
+    /// Drops the leniencies, and keeps what is stricter than the default.
+    pub fn exact(&self) -> Self {
+        Compare { ignore_trailing_space: self.ignore_trailing_space, ..Compare::default() }
+    }
+
+    pub fn has_variants(&self) -> bool {
+        !self.variants.is_empty()
+    }
+
+    /// Rewrites every accepted variant as the first of its group.
+    pub fn canonical(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for (finder, first) in &self.variants {
+            if let Cow::Owned(replaced) = finder.replace_all(&text, |_: &Captures| first) {
+                text = replaced;
+            }
+        }
+        text
+    }
+}
+
+fn variant(group: &[String], ignore_case: bool) -> Result<(Regex, String), Fault> {
+    let unusable =
+        |phrase: &String| phrase.trim().is_empty() || phrase.contains(|c: char| c.is_control() && c != '\n');
+    if group.len() < 2 || group.iter().any(unusable) {
+        let help = "write variants = [[\"colour\", \"color\"]]";
+        return fault("compare.variants", "a group of variants needs two or more visible phrases", help);
+    }
+    let mut phrases: Vec<&String> = group.iter().collect();
+    phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.len()));
+    // Whole words only, so that "Im" leaves "Important" alone.
+    let edge = |c: Option<char>| if c.is_some_and(char::is_alphanumeric) { r"\b" } else { "" };
+    let whole = |phrase: &&String| {
+        format!("{}{}{}", edge(phrase.chars().next()), regex::escape(phrase), edge(phrase.chars().last()))
+    };
+    let choices: Vec<String> = phrases.iter().map(whole).collect();
+    let pattern = format!("{}{}", if ignore_case { "(?i)" } else { "" }, choices.join("|"));
+    Ok((super::compile(&pattern).map_err(|problem| ("compare.variants", problem))?, group[0].clone()))
+}

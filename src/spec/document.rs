@@ -1,0 +1,76 @@
+//! Reading a TOML file so that every mistake gets its line.
+
+use crate::problem::Problem;
+use crate::{files, text};
+use anyhow::{Result, bail};
+use serde::de::DeserializeOwned;
+use std::path::Path;
+
+const SIZE_LIMIT: u64 = 16 << 20;
+
+/// The text of a TOML file, with Unix line ends.
+pub fn read(path: &Path) -> Result<String> {
+    let bytes = files::read_limited(path, SIZE_LIMIT)?;
+    let (decoded, saved) = text::Saved::decode(&bytes);
+    // A guessed code page could change a letter of the expected text, and with it a grade.
+    if let Err(error) = str::from_utf8(&bytes)
+        && !saved.is_utf16()
+    {
+        let line = text::line_at(&String::from_utf8_lossy(&bytes), error.valid_up_to());
+        let problem =
+            Problem::new("this line is not valid UTF-8", "save the file again with the UTF-8 encoding");
+        bail!(problem.at(format!("{}:{line}", path.display())));
+    }
+    Ok(text::unix_lines(&decoded))
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str, label: &str) -> Result<T, Problem> {
+    toml::from_str(text).map_err(|error| {
+        let line = error.span().map_or(1, |span| text::line_at(text, span.start));
+        explain(error.message(), text.lines().nth(line - 1).unwrap_or_default()).at(format!("{label}:{line}"))
+    })
+}
+
+fn explain(message: &str, line: &str) -> Problem {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let shown = text::shorten(line.trim(), 80);
+    match quoted.split_first() {
+        Some((word, known)) if message.starts_with("unknown field") => Problem::unknown("key", word, known),
+        Some((word, known)) if message.starts_with("unknown variant") => {
+            Problem::unknown("value", word, known)
+        }
+        Some((word, _)) if message.starts_with("missing field") => {
+            Problem::new(format!("the key `{word}` is missing"), format!("add `{word} = …` to this table"))
+        }
+        _ => {
+            let help = if line.contains(['“', '”', '‘', '’']) {
+                "TOML needs straight quotes, not curly ones"
+            } else if line.contains('\u{a0}') {
+                "the line holds a no-break space; type it again"
+            } else if message.contains("escape") {
+                "text with backslashes goes between single quotes: '…' or '''…'''"
+            } else if message.contains("expected a sequence") {
+                "a list goes in [brackets], and a table that repeats is headed [[like_this]]"
+            } else if message.contains("duplicate") {
+                "give each key once; a table that repeats is headed [[like_this]]"
+            } else {
+                "text goes in quotes, numbers and true or false go without; see docs/spec.md"
+            };
+            let message = message.trim().replace("expected u8", "expected a whole number from 0 to 255");
+            Problem::new(format!("{message}, in `{shown}`"), help)
+        }
+    }
+}
+
+/// The line of `key` in the table at `(name, index)`, or at the top. Falls back to the table's own line.
+pub fn line_of(text: &str, table: Option<(&str, usize)>, key: &str) -> usize {
+    let Ok(document) = toml_edit::Document::parse(text) else { return 1 };
+    let mut item = document.as_item();
+    if let Some(found) = table.and_then(|(name, index)| item.get(name)?.get(index)) {
+        item = found;
+    }
+    for part in key.split('.') {
+        item = item.get(part).unwrap_or(item);
+    }
+    item.span().map_or(1, |span| text::line_at(text, span.start))
+}

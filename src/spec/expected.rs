@@ -1,0 +1,200 @@
+//! The syntax of expected text: literals, `{{patterns}}` and `<<typed text>>`.
+
+use crate::problem::Problem;
+use crate::recording::Line;
+
+pub const ANY_LINES: &str = "{{...}}";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Expected {
+    pub lines: Vec<ExpectedLine>,
+    /// Whether the text marks its own inputs. Otherwise they are ordinary text in it.
+    pub marked: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ExpectedLine {
+    AnyLines,
+    Line(Vec<Piece>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Piece {
+    Text(String),
+    Pattern(String),
+    Typed(String),
+}
+
+impl Expected {
+    /// An error comes with its 0-based line.
+    pub fn parse(text: &str, marked: bool) -> Result<Self, (usize, Problem)> {
+        let parse = |(number, line)| parse_line(line, marked).map_err(|problem| (number, problem));
+        let lines = text.split_terminator('\n').enumerate().map(parse).collect::<Result<_, _>>()?;
+        Ok(Expected { lines, marked })
+    }
+
+    /// Demands exactly these lines.
+    pub fn literal(lines: &[Line]) -> Self {
+        let piece = |(text, typed): (&str, bool)| {
+            if typed { Piece::Typed(text.into()) } else { Piece::Text(text.into()) }
+        };
+        let line = |line: &Line| ExpectedLine::Line(line.parts().into_iter().map(piece).collect());
+        Expected { lines: lines.iter().map(line).collect(), marked: true }
+    }
+
+    /// Demands exactly this text, in which inputs are not marked.
+    pub fn plain(text: &str) -> Self {
+        let lines: Vec<Line> =
+            crate::text::printable(text).split_terminator('\n').map(Line::printed).collect();
+        Expected { marked: false, ..Expected::literal(&lines) }
+    }
+
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.lines.iter().flat_map(ExpectedLine::pieces)
+    }
+
+    pub fn marked_inputs(&self) -> Vec<String> {
+        let typed = |piece: &Piece| if let Piece::Typed(text) = piece { Some(text.clone()) } else { None };
+        self.pieces().filter_map(typed).collect()
+    }
+
+    /// Finds the inputs in unmarked text, for display: a verdict never rests on this guess. Each is sought
+    /// at the end of a line, in order, best after one of the `prompts` that a program showed. Those that are not found are returned too.
+    pub fn with_inputs_marked<'a>(
+        &self,
+        inputs: &'a [String],
+        prompts: &[&str],
+    ) -> (Expected, Vec<&'a String>) {
+        let mut lines = self.lines.clone();
+        if self.marked {
+            return (Expected { lines, marked: true }, Vec::new());
+        }
+        let inputs: Vec<&String> = inputs.iter().filter(|input| !input.trim().is_empty()).collect();
+        // The latest place of each input bounds the search, so that a preferred line never starves a later input.
+        let mut latest = vec![lines.len(); inputs.len()];
+        let mut end = lines.len();
+        for (index, input) in inputs.iter().enumerate().rev() {
+            latest[index] = end;
+            end = lines[..end].iter().rposition(|line| line.prompt_before(input).is_some()).unwrap_or(end);
+        }
+        let (mut next, mut absent) = (0, Vec::new());
+        for (input, latest) in inputs.into_iter().zip(latest) {
+            let places = || (next..latest).filter_map(|at| Some((at, lines[at].prompt_before(input)?)));
+            let asks = |prompt: &str| !prompt.trim_end().ends_with(char::is_alphanumeric);
+            let best = places().find(|(_, prompt)| prompts.contains(&prompt.trim()));
+            let Some((at, prompt)) =
+                best.or_else(|| places().find(|(_, prompt)| asks(prompt))).or_else(|| places().next())
+            else {
+                absent.push(input);
+                continue;
+            };
+            let mut pieces = lines[at].pieces().to_vec();
+            pieces.pop();
+            pieces.extend([Piece::Text(prompt.to_owned()), Piece::Typed(input.clone())]);
+            lines[at] = ExpectedLine::Line(pieces);
+            next = at + 1;
+        }
+        (Expected { lines, marked: true }, absent)
+    }
+}
+
+impl ExpectedLine {
+    pub fn pieces(&self) -> &[Piece] {
+        match self {
+            ExpectedLine::AnyLines => &[],
+            ExpectedLine::Line(pieces) => pieces,
+        }
+    }
+
+    /// The line as a reader should see it, with patterns in their braces.
+    pub fn shown(&self) -> Line {
+        let mut line = Line::printed(if *self == ExpectedLine::AnyLines { ANY_LINES } else { "" });
+        for piece in self.pieces() {
+            match piece {
+                Piece::Text(text) => line.text += text,
+                Piece::Pattern(pattern) => line.text += &format!("{{{{{pattern}}}}}"),
+                Piece::Typed(text) => {
+                    line.typed.push(line.text.len()..line.text.len() + text.len());
+                    line.text += text;
+                }
+            }
+        }
+        line
+    }
+
+    fn prompt_before(&self, input: &str) -> Option<&str> {
+        let Some(Piece::Text(text)) = self.pieces().last() else { return None };
+        text.trim_end_matches(' ').strip_suffix(input.trim_end_matches(' '))
+    }
+}
+
+fn parse_line(line: &str, marked: bool) -> Result<ExpectedLine, Problem> {
+    if line.trim() == ANY_LINES {
+        return Ok(ExpectedLine::AnyLines);
+    }
+    if let Some(c) = line.chars().find(|&c| c.is_control() && c != '\t') {
+        let what = format!(
+            "the expected text holds the control character U+{:04X}, so the case could never pass",
+            c as u32
+        );
+        return Err(Problem::new(
+            what,
+            "write only the visible text: colours and cursor movements are not compared",
+        ));
+    }
+    let mut pieces = Vec::new();
+    let mut rest = line;
+    let opens =
+        |text: &str| text.starts_with("{{") || (marked && text.starts_with("<<") && !text.starts_with("<<<"));
+    while let Some((start, _)) = rest.char_indices().find(|&(at, _)| opens(&rest[at..])) {
+        if start > 0 {
+            pieces.push(Piece::Text(rest[..start].to_owned()));
+        }
+        let is_pattern = rest[start..].starts_with("{{");
+        let (open, close) = if is_pattern { ("{{", "}}") } else { ("<<", ">>") };
+        let inner = &rest[start + 2..];
+        let Some(mut end) = inner.find(close) else {
+            let help = format!(
+                "close it with `{close}` on the same line, or write `{}` for the text itself",
+                escape(open, true)
+            );
+            return Err(Problem::new(format!("`{open}` is never closed"), help));
+        };
+        while inner[end + 1..].starts_with(close) {
+            end += 1;
+        }
+        pieces.push(if is_pattern { pattern(&inner[..end])? } else { Piece::Typed(inner[..end].to_owned()) });
+        rest = &inner[end + 2..];
+    }
+    if !rest.is_empty() {
+        pieces.push(Piece::Text(rest.to_owned()));
+    }
+    // Patterns that are valid alone can still clash, as two groups of one name do.
+    let patterns = pieces.iter().filter_map(|piece| {
+        if let Piece::Pattern(source) = piece { Some(format!("({source})")) } else { None }
+    });
+    let together: String = patterns.collect();
+    if !together.is_empty() {
+        super::compile(&together)?;
+    }
+    Ok(ExpectedLine::Line(pieces))
+}
+
+fn pattern(source: &str) -> Result<Piece, Problem> {
+    super::compile(source)?;
+    let outside_classes: String =
+        source.split('[').map(|part| part.rsplit(']').next().unwrap_or(part)).collect();
+    if outside_classes.replace(r"\\", "").contains(r"\n") {
+        let what =
+            format!("the pattern `{source}` holds a line break, but a pattern matches within one line");
+        return Err(Problem::new(what, "put `{{...}}` on a line of its own to match any number of lines"));
+    }
+    Ok(Piece::Pattern(source.to_owned()))
+}
+
+/// Expected text that matches `text` and nothing else.
+pub fn escape(text: &str, marked: bool) -> String {
+    let text = text.replace("{{", "\0").replace("\0{", "{{[{]{3}}}").replace('\0', "{{[{][{]}}");
+    // A lone brace would open the pattern that follows it one character early.
+    if marked { text.replace("{<<", "{{[{]\0}}").replace("<<", "{{<<}}").replace('\0', "<<") } else { text }
+}

@@ -1,0 +1,200 @@
+//! From a file to a checked spec.
+
+use super::raw::{RawCase, RawSpec};
+use super::{Case, Compare, Fault, Limits, Rule, Spec, builtin, document, fault};
+use crate::files;
+use crate::problem::Problem;
+use anyhow::{Result, bail};
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+impl Spec {
+    /// Loads a file, a folder that holds `spec.toml`, or a built-in, which is unpacked under `scratch`.
+    pub fn load(name: &str, scratch: &Path) -> Result<Spec> {
+        let given = Path::new(name);
+        let (path, label) = match builtin::find(name) {
+            _ if given.is_file() => (given.to_owned(), name.to_owned()),
+            // A class folder that is named after a built-in may hold a student's own spec.toml.
+            Some(builtin) => (builtin.unpack(&scratch.join(name))?, name.to_owned()),
+            None if given.join("spec.toml").is_file() => {
+                (given.join("spec.toml"), given.join("spec.toml").display().to_string())
+            }
+            None if name.contains(['/', '.']) => {
+                bail!(Problem::new(
+                    format!("the spec `{name}` does not exist"),
+                    "check the path, or see `ptygrade spec list`"
+                ))
+            }
+            None => bail!(Problem::unknown("spec", name, &builtin::names())),
+        };
+        Ok(Spec::parse(&document::read(&path)?, &std::path::absolute(&path)?, &label)?)
+    }
+
+    pub fn parse(text: &str, path: &Path, label: &str) -> Result<Spec, Problem> {
+        let raw: RawSpec = document::parse(text, label)?;
+        let folder = files::folder_of(path);
+        let place =
+            |table, key, below: usize| format!("{label}:{}", document::line_of(text, table, key) + below);
+        let locate = |table, (key, problem): Fault| problem.at(place(table, key, 0));
+
+        check_top(&raw, folder).map_err(|fault| locate(None, fault))?;
+        let (limits, compare) = defaults(&raw).map_err(|fault| locate(None, fault))?;
+        let rule = |(index, raw)| Rule::resolve(raw).map_err(|fault| locate(Some(("rule", index)), fault));
+        let rules = raw.rule.iter().enumerate().map(rule).collect::<Result<_, _>>()?;
+
+        let (mut cases, mut warnings, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+        for (index, raw_case) in raw.case.iter().enumerate() {
+            let table = Some(("case", index));
+            let case =
+                Case::resolve(raw_case, folder, limits, &compare).map_err(|((key, problem), within)| {
+                    // TOML drops the line break that follows the opening quotes.
+                    let opening =
+                        text.lines().nth(document::line_of(text, table, key) - 1).unwrap_or_default();
+                    let starts_below = opening.ends_with("= '''") || opening.ends_with("= \"\"\"");
+                    let spans_lines = opening.contains("'''") || opening.contains("\"\"\"");
+                    problem.at(place(
+                        table,
+                        key,
+                        within.filter(|_| spans_lines).map_or(0, |line| line + usize::from(starts_below)),
+                    ))
+                })?;
+            if !names.insert(case.name.clone()) {
+                let problem = Problem::new(
+                    format!("two cases are named `{}`", case.name),
+                    "give each case its own name",
+                );
+                return Err(locate(table, ("name", problem)));
+            }
+            if raw_case.echo != Some(false) {
+                let warning = case.unshown_input().map_err(|fault| locate(table, fault))?;
+                warnings.extend(warning.map(|problem| locate(table, ("inputs", problem))));
+            }
+            cases.push(case);
+        }
+        assign_range_ends(&mut cases);
+
+        let stem = if path.ends_with("spec.toml") { folder.file_name() } else { path.file_stem() };
+        let name =
+            raw.name.clone().unwrap_or_else(|| stem.unwrap_or_default().to_string_lossy().into_owned());
+        Ok(Spec {
+            title: raw.title.clone().unwrap_or_else(|| name.clone()),
+            name,
+            path: path.to_owned(),
+            label: label.to_owned(),
+            files: raw.file.as_ref().map(super::Words::to_vec).unwrap_or_default(),
+            solution: raw.solution.as_ref().map(|solution| folder.join(solution)),
+            build: raw.build.clone(),
+            run: raw.run.clone(),
+            read: raw.read.iter().map(|path| folder.join(path)).collect(),
+            partial: raw.partial,
+            rules,
+            cases,
+            warnings,
+            text: text.to_owned(),
+            raw: Arc::new(raw),
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        files::folder_of(&self.path)
+    }
+
+    /// Where a case's key stands, for messages.
+    pub fn place_of(&self, case: usize, key: &str) -> String {
+        format!("{}:{}", self.label, document::line_of(&self.text, Some(("case", case)), key))
+    }
+
+    /// A case that is not in the file, under this spec's limits and leniencies.
+    pub fn extra_case(&self, raw: &RawCase) -> Result<Case, Problem> {
+        let (limits, compare) = defaults(&self.raw).map_err(|(_, problem)| problem)?;
+        Case::resolve(raw, self.folder(), limits, &compare).map_err(|((_, problem), _)| problem)
+    }
+
+    /// Grading needs more of a spec than the commands that fill it in.
+    pub fn check_complete(&self) -> Result<(), Problem> {
+        if self.cases.is_empty() {
+            return Err(Problem::new(
+                "the spec has no cases",
+                "add a [[case]], or run `ptygrade spec record`",
+            )
+            .at(format!("{}:1", self.label)));
+        }
+        for (index, case) in self.cases.iter().enumerate() {
+            if !case.can_be_judged() {
+                let what = format!("the case `{}` has nothing to judge by", case.name);
+                let help = "give it `expected` or `checker`, or fill it in with `ptygrade spec bless`";
+                return Err(Problem::new(what, help).at(self.place_of(index, "name")));
+            }
+            if case.secret.is_some() && !self.solution.as_ref().is_some_and(|path| path.exists()) {
+                let help = "name an existing file at the top of the spec: solution = \"solution.py\"";
+                return Err(Problem::new("a case with `secret` needs the solution", help)
+                    .at(self.place_of(index, "secret")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn defaults(raw: &RawSpec) -> Result<(Limits, Compare), Fault> {
+    Ok((Limits::default().overlay(&raw.limits)?, Compare::default().overlay(&raw.compare)?))
+}
+
+fn check_top(raw: &RawSpec, folder: &Path) -> Result<(), Fault> {
+    if let Some(name) = raw.file.iter().flat_map(super::Words::to_vec).find(|name| !files::stays_inside(name))
+    {
+        return fault(
+            "file",
+            format!("`{name}` is not a name that a student could hand in"),
+            "write file = \"game.py\"",
+        );
+    }
+    for (key, command) in [("build", &raw.build), ("run", &raw.run)] {
+        let words = command.as_ref().map(super::Words::to_vec);
+        if words.is_some_and(|words| {
+            words.first().is_none_or(|word| word.trim().is_empty()) || words.concat().contains('\0')
+        }) {
+            return fault(key, format!("`{key}` is not a command"), "write it as \"ruby {file}\"");
+        }
+    }
+    if raw.build.is_some() && raw.run.is_none() {
+        return fault(
+            "build",
+            "`build` needs `run` beside it",
+            "say how to start what was built: run = \"./main\"",
+        );
+    }
+    if raw.partial.is_some_and(|partial| !(0.0..=1.0).contains(&partial.share)) {
+        return fault(
+            "partial.share",
+            "the share must be from 0 to 1",
+            "write 0.5 for half of a case's points",
+        );
+    }
+    match raw.read.iter().find(|path| !folder.join(path).exists()) {
+        Some(path) => fault(
+            "read",
+            format!("`{path}` does not exist"),
+            "give a path on this machine, or one relative to the spec",
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Each end of a range is answered for by the first case pinned to it, or else by the range's first case.
+fn assign_range_ends(cases: &mut [Case]) {
+    let pins: Vec<_> = cases.iter().map(|case| case.draw.map(|draw| draw.pin)).collect();
+    for (index, case) in cases.iter_mut().enumerate() {
+        let Some(draw) = &mut case.draw else { continue };
+        let (from, to) = (draw.pin.from, draw.pin.to);
+        let first = |value: Option<i64>| {
+            pins.iter().position(|pin| {
+                pin.is_some_and(|pin| {
+                    (pin.from, pin.to) == (from, to) && value.is_none_or(|value| value == pin.value)
+                })
+            })
+        };
+        draw.answers_for_low = first(Some(from)).or(first(None)) == Some(index);
+        draw.answers_for_high = first(Some(to)).or(first(None)) == Some(index);
+    }
+}

@@ -1,0 +1,65 @@
+//! TOML in, a checked [`Spec`] out. Every mistake in a spec is found here, before anything runs.
+
+pub mod builtin;
+mod case;
+mod compare;
+pub mod document;
+mod expected;
+mod limits;
+mod load;
+pub mod raw;
+mod rule;
+
+pub use case::{Case, Checker, Draw, Pin};
+pub use compare::Compare;
+pub use expected::{ANY_LINES, Expected, ExpectedLine, Piece, escape};
+pub use limits::Limits;
+pub use raw::{Call, Constant, Construct, Partial, Scalar, Secret, Wait, Words};
+pub use rule::{Pattern, Rule};
+
+use crate::problem::Problem;
+use std::path::PathBuf;
+
+#[derive(Debug, Clone)]
+pub struct Spec {
+    pub name: String,
+    pub title: String,
+    pub path: PathBuf,
+    /// How messages name the file: its path as given, or the built-in's name.
+    pub label: String,
+    /// The names that a student may hand in.
+    pub files: Vec<String>,
+    pub solution: Option<PathBuf>,
+    pub build: Option<Words>,
+    pub run: Option<Words>,
+    pub read: Vec<PathBuf>,
+    pub partial: Option<Partial>,
+    pub rules: Vec<Rule>,
+    pub cases: Vec<Case>,
+    pub warnings: Vec<Problem>,
+    /// The spec's text and its parse, for the commands that write cases.
+    pub text: String,
+    pub raw: std::sync::Arc<raw::RawSpec>,
+}
+
+/// A mistake, and the key within the current table that it belongs to.
+type Fault = (&'static str, Problem);
+
+fn fault<T>(key: &'static str, what: impl Into<String>, help: impl Into<String>) -> Result<T, Fault> {
+    Err((key, Problem::new(what, help)))
+}
+
+/// Compiles a pattern of the instructor's, with the cause of a failure on one line.
+pub fn compile(pattern: &str) -> Result<regex::Regex, Problem> {
+    regex::Regex::new(pattern).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Problem::new(
+            format!("`{}` is not a valid pattern: {cause}", crate::text::shorten(pattern, 80)),
+            "patterns are regular expressions without look-around; put `\\` before a special character",
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests;

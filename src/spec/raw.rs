@@ -1,0 +1,324 @@
+//! The spec as it is written. These types mirror the TOML, and their comments make the JSON Schema.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A ptygrade spec: what students hand in, and the cases that it must pass.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "ptygrade spec")]
+pub struct RawSpec {
+    /// A short name for reports. By default, the stem of the spec's file.
+    pub name: Option<String>,
+    /// The heading of reports.
+    pub title: Option<String>,
+    /// The file that a student hands in, or a list of alternatives.
+    pub file: Option<Words>,
+    /// The instructor's solution, relative to the spec.
+    pub solution: Option<String>,
+    /// A shell command, or a list of arguments, run once for each submission. `{file}` is the main file.
+    pub build: Option<Words>,
+    /// A shell command, or a list of arguments, run for each case. `{file}` is the main file.
+    pub run: Option<Words>,
+    /// Further paths that programs may read.
+    #[serde(default)]
+    pub read: Vec<String>,
+    #[serde(default)]
+    pub limits: RawLimits,
+    #[serde(default)]
+    pub compare: RawCompare,
+    pub partial: Option<Partial>,
+    pub explore: Option<RawExplore>,
+    #[serde(default)]
+    pub rule: Vec<RawRule>,
+    #[serde(default)]
+    pub case: Vec<RawCase>,
+}
+
+/// One run of the program.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawCase {
+    /// Unique within the spec.
+    pub name: String,
+    /// 1 if absent.
+    pub points: Option<f64>,
+    /// One for each line typed. Without this key, `expected` marks typed text as `<<text>>`.
+    pub inputs: Option<Vec<Scalar>>,
+    /// What a person sees in the terminal. `{{regex}}` matches within a line, `{{...}}` any number of lines.
+    pub expected: Option<String>,
+    /// Command-line arguments.
+    #[serde(default)]
+    pub args: Vec<Scalar>,
+    /// Files or folders, relative to the spec, that are copied into the working folder.
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// The exit status. 0 if absent.
+    pub exit: Option<u8>,
+    /// Press Ctrl-D when the program reads after the last input.
+    #[serde(default)]
+    pub eof: bool,
+    /// Set to false when the program hides what is typed, as for a password.
+    pub echo: Option<bool>,
+    /// Students see only the name and the result.
+    #[serde(default)]
+    pub hidden: bool,
+    /// Shown when the case fails.
+    pub hint: Option<String>,
+    /// Makes the program's random numbers repeatable.
+    pub seed: Option<i64>,
+    pub draw: Option<RawDraw>,
+    pub secret: Option<Secret>,
+    pub constant: Option<Constant>,
+    pub call: Option<Call>,
+    /// An executable, relative to the spec, that gets the recording as JSON. A list adds arguments.
+    pub checker: Option<Words>,
+    /// What the transcript must not show, even where `expected` has a pattern.
+    #[serde(default)]
+    pub forbid: Vec<RawForbid>,
+    /// `quiet` suits a program that polls for keys instead of waiting for them.
+    pub wait: Option<Wait>,
+    #[serde(default)]
+    pub limits: RawLimits,
+    #[serde(default)]
+    pub compare: RawCompare,
+}
+
+/// How we learn that a program is waiting for input.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Wait {
+    /// Ask the kernel.
+    Kernel,
+    /// Type after a quiet spell.
+    Quiet,
+}
+
+/// Pins the number that the program draws.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawDraw {
+    pub from: i32,
+    pub to: i32,
+    pub value: i32,
+}
+
+/// The program chooses a number. It passes if the solution, pinned to some value, plays the same game.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Secret {
+    pub from: i32,
+    pub to: i32,
+    /// Whether a number that is the same in every run fails this case. True if absent.
+    pub varies: Option<bool>,
+}
+
+/// Runs a copy of the program in which its top-level constant has another value.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Constant {
+    pub from: i64,
+    pub to: i64,
+}
+
+/// Calls one function instead of running the whole program.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Call {
+    pub function: String,
+    #[serde(default)]
+    pub args: Vec<serde_json::Value>,
+    /// What it must return. Not checked if absent.
+    pub returns: Option<serde_json::Value>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawForbid {
+    /// A regular expression over the whole transcript, in which typed text stands as `<<text>>`.
+    pub pattern: String,
+    /// What the student is told.
+    pub message: String,
+}
+
+/// Limits on one run. Times are like "3s" or "500ms"; sizes are like "64KiB" or "256MB".
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawLimits {
+    /// Processor time.
+    pub cpu: Option<Quantity>,
+    /// Time spent asleep between one input and the next.
+    pub sleep: Option<Quantity>,
+    /// How long to wait before typing to a program that reads while a timer or a thread runs.
+    pub patience: Option<Quantity>,
+    /// Bytes printed.
+    pub output: Option<Quantity>,
+    pub memory: Option<Quantity>,
+    /// Processes and threads together.
+    pub processes: Option<u32>,
+    /// The size of one file.
+    pub file_size: Option<Quantity>,
+    /// The size of all files written.
+    pub disk: Option<Quantity>,
+}
+
+/// Leniencies of the comparison. `--exact` drops them.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawCompare {
+    /// True if absent.
+    pub ignore_trailing_space: Option<bool>,
+    pub ignore_blank_lines: Option<bool>,
+    pub ignore_case: Option<bool>,
+    /// Printed numbers may be this far from the expected ones.
+    pub tolerance: Option<f64>,
+    /// Groups of phrases that count as the first of their group.
+    pub variants: Option<Vec<Vec<String>>>,
+}
+
+/// Credit for a case that behaves rightly and is off only in spacing, letter case or punctuation.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Partial {
+    /// The share of the case's points, from 0 to 1.
+    pub share: f64,
+    /// Also forgive one edit in a word of five letters or more.
+    #[serde(default)]
+    pub typos: bool,
+}
+
+/// Describes the games that `spec explore` generates.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawExplore {
+    /// What to type at each prompt of the solution. The first entry that fits is used.
+    pub inputs: Vec<RawAnswer>,
+    /// The range of the number that the program draws, which is pinned anew for each game.
+    pub draw: Option<Span>,
+    /// Text of the solution that the assignment leaves open, and what is accepted in its place.
+    #[serde(default)]
+    pub open: Vec<RawOpen>,
+    /// Accepts games that differ from the solution's.
+    pub checker: Option<Words>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Span {
+    pub from: i32,
+    pub to: i32,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawAnswer {
+    /// A regular expression found in the prompt. Any prompt fits if absent.
+    pub prompt: Option<String>,
+    /// A whole number in this range.
+    pub from: Option<i64>,
+    pub to: Option<i64>,
+    /// Or one of these.
+    #[serde(default)]
+    pub choices: Vec<Scalar>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawOpen {
+    /// A regular expression over the solution's transcript, in which typed text stands as `<<text>>`.
+    pub pattern: String,
+    /// Expected text that replaces each match.
+    pub expected: String,
+}
+
+/// A demand on the source code. Give exactly one of `require` and `forbid`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawRule {
+    pub require: Option<RawPattern>,
+    pub forbid: Option<RawPattern>,
+    /// Points lost when the rule is broken.
+    pub deduct: f64,
+    /// Said instead of the standard message.
+    pub message: Option<String>,
+}
+
+/// Something to look for in the source: one subject, with its qualifiers.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RawPattern {
+    /// A module, or `module.name` for `from module import name`.
+    pub import: Option<String>,
+    /// With `import`: it is the first statement.
+    pub first: Option<bool>,
+    /// A function that is called, or a list of alternatives. `random.*` is any function of that module.
+    pub call: Option<Words>,
+    /// With `call` or `construct`: the function that holds it.
+    pub inside: Option<String>,
+    /// A function that is defined.
+    pub function: Option<String>,
+    /// With `function`: how many parameters it takes.
+    pub parameters: Option<usize>,
+    pub construct: Option<Construct>,
+    /// With `construct = "break"`: the kind of loop that it leaves.
+    pub leaves: Option<Construct>,
+    /// A number or a text, also within a string.
+    pub literal: Option<Scalar>,
+    /// With `literal`: a constant's definition does not count.
+    pub outside_constant: Option<bool>,
+    /// The value of a constant at the top of the file.
+    pub constant: Option<Scalar>,
+    /// A function that calls itself, directly or through others.
+    pub recursion: Option<bool>,
+    /// A tree-sitter query.
+    pub query: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Construct {
+    For,
+    While,
+    Loop,
+    Break,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub enum Words {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Words {
+    pub fn to_vec(&self) -> Vec<String> {
+        match self {
+            Words::One(word) => vec![word.clone()],
+            Words::Many(words) => words.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string or an integer")]
+pub enum Scalar {
+    Integer(i64),
+    Text(String),
+}
+
+impl std::fmt::Display for Scalar {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Scalar::Integer(number) => number.fmt(f),
+            Scalar::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// Text with a unit, or a bare number of seconds or bytes.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or a string such as \"3s\" or \"64KiB\"")]
+pub enum Quantity {
+    Number(f64),
+    Text(String),
+}

@@ -1,0 +1,107 @@
+//! A source rule, checked.
+
+use super::raw::{RawPattern, RawRule};
+use super::{Construct, Fault, Scalar, fault};
+use crate::problem::Problem;
+use std::sync::Arc;
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    /// Whether the pattern must be found; otherwise it must not.
+    pub required: bool,
+    pub pattern: Pattern,
+    pub deduct: f64,
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Pattern {
+    Import { name: String, first: bool },
+    Call { names: Vec<String>, inside: Option<String> },
+    Function { name: String, parameters: Option<usize> },
+    Construct { construct: Construct, leaves: Option<Construct>, inside: Option<String> },
+    Literal { value: Scalar, outside_constant: bool },
+    Constant(Scalar),
+    Recursion,
+    Query(Arc<tree_sitter::Query>),
+}
+
+impl Rule {
+    pub(super) fn resolve(raw: &RawRule) -> Result<Rule, Fault> {
+        let (key, pattern) = match (&raw.require, &raw.forbid) {
+            (Some(pattern), None) => ("require", pattern),
+            (None, Some(pattern)) => ("forbid", pattern),
+            _ => {
+                return fault(
+                    "",
+                    "a rule needs exactly one of `require` and `forbid`",
+                    "write require = { construct = \"for\" }",
+                );
+            }
+        };
+        if !(0.0..=1e6).contains(&raw.deduct) {
+            return fault(
+                "deduct",
+                "`deduct` must be zero or more",
+                "give the points that are lost, without a sign",
+            );
+        }
+        let pattern = resolve_pattern(pattern.clone()).map_err(|problem| (key, problem))?;
+        Ok(Rule { required: key == "require", pattern, deduct: raw.deduct, message: raw.message.clone() })
+    }
+}
+
+/// Takes the keys that belong together; any that is left over is a mistake.
+fn resolve_pattern(mut raw: RawPattern) -> Result<Pattern, Problem> {
+    let pattern = if let Some(name) = raw.import.take() {
+        Pattern::Import { name, first: raw.first.take().unwrap_or(false) }
+    } else if let Some(names) = raw.call.take() {
+        Pattern::Call { names: names.to_vec(), inside: raw.inside.take() }
+    } else if let Some(name) = raw.function.take() {
+        Pattern::Function { name, parameters: raw.parameters.take() }
+    } else if let Some(construct) = raw.construct.take() {
+        let leaves = raw.leaves.take_if(|kind| construct == Construct::Break && *kind != Construct::Break);
+        Pattern::Construct { construct, leaves, inside: raw.inside.take() }
+    } else if let Some(value) = raw.literal.take() {
+        Pattern::Literal { value, outside_constant: raw.outside_constant.take().unwrap_or(false) }
+    } else if let Some(value) = raw.constant.take() {
+        Pattern::Constant(value)
+    } else if raw.recursion.take() == Some(true) {
+        Pattern::Recursion
+    } else if let Some(source) = raw.query.take() {
+        Pattern::Query(Arc::new(
+            tree_sitter::Query::new(&tree_sitter_python::LANGUAGE.into(), &source).map_err(|error| {
+                let what = format!(
+                    "the query is not valid: {}",
+                    error.to_string().lines().next().unwrap_or_default()
+                );
+                Problem::new(what, "name nodes of tree-sitter's Python grammar, as in '(lambda) @found'")
+            })?,
+        ))
+    } else {
+        let help =
+            "give one of import, call, function, construct, literal, constant, recursion = true or query";
+        return Err(Problem::new("the rule does not say what to look for", help));
+    };
+    let left = [
+        ("first", raw.first.is_some()),
+        ("call", raw.call.is_some()),
+        ("inside", raw.inside.is_some()),
+        ("function", raw.function.is_some()),
+        ("parameters", raw.parameters.is_some()),
+        ("construct", raw.construct.is_some()),
+        ("leaves", raw.leaves.is_some()),
+        ("literal", raw.literal.is_some()),
+        ("outside_constant", raw.outside_constant.is_some()),
+        ("constant", raw.constant.is_some()),
+        ("recursion", raw.recursion.is_some()),
+        ("query", raw.query.is_some()),
+    ];
+    match left.iter().find(|(_, given)| *given) {
+        Some((key, _)) => Err(Problem::new(
+            format!("`{key}` does not go with the rest of this rule"),
+            "give each subject a rule of its own; see docs/rules.md",
+        )),
+        None => Ok(pattern),
+    }
+}

@@ -1,0 +1,122 @@
+//! From a file, a folder, a zip or an LMS download to submissions.
+
+mod archive;
+mod entry;
+mod layout;
+mod main_file;
+mod open;
+
+pub use open::Opened;
+
+use crate::files;
+use crate::outcome::{Ignored, Student};
+use crate::problem::Problem;
+use anyhow::{Result, bail};
+use entry::{Entry, Origin};
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone)]
+pub struct Submission {
+    pub student: Student,
+    pub notes: Vec<String>,
+    /// Their paths are relative to the submission. A later entry replaces an earlier one of the same path.
+    entries: Vec<Entry>,
+    main: Main,
+}
+
+/// Which file is the program.
+#[derive(Debug, Clone)]
+enum Main {
+    /// The one that best fits the spec's `file`.
+    Sought,
+    /// The one that the user pointed at.
+    Given(String),
+    /// A loose file in a class, which is named after its student.
+    Loose(String),
+    /// Somebody has to decide, for this reason.
+    Unclear(String),
+}
+
+#[derive(Debug, Default)]
+pub struct Class {
+    pub layout: &'static str,
+    /// Sorted by id.
+    pub submissions: Vec<Submission>,
+    pub ignored: Vec<Ignored>,
+}
+
+impl Submission {
+    fn new(student: Student) -> Self {
+        Submission { student, notes: Vec::new(), entries: Vec::new(), main: Main::Sought }
+    }
+
+    /// One person's work: a folder, a zip, or a file with the modules beside it.
+    pub fn at(path: &Path) -> Result<Self> {
+        let real = existing(path)?;
+        let name = if path.is_dir() { real.file_name() } else { path.file_name() };
+        let name = name.unwrap_or_default().to_string_lossy().into_owned();
+        if real.is_dir() {
+            return Ok(Submission {
+                entries: entry::list_folder(&real, &[])?,
+                ..Submission::new(Student::with_id(name))
+            });
+        }
+        let mut submission = Submission::new(Student::with_id(files::stem(&name)));
+        if files::extension(&name) != "zip" {
+            submission.entries = entry::list_modules(files::folder_of(path), &name);
+            submission.main = Main::Given(name.clone());
+        }
+        submission.entries.push(Entry {
+            path: name,
+            size: real.metadata()?.len(),
+            origin: Origin::Disk(real),
+        });
+        Ok(submission)
+    }
+
+    /// The names of its files, without opening any.
+    pub fn file_names(&self) -> Vec<&str> {
+        match &self.main {
+            Main::Given(name) => vec![name],
+            _ => self.entries.iter().map(|entry| entry.path.as_str()).collect(),
+        }
+    }
+}
+
+impl Class {
+    /// `wanted` is the spec's `file`. `excluded` are our own files, should they lie in the class's folder.
+    pub fn at(path: &Path, wanted: &[String], excluded: &[PathBuf]) -> Result<Self> {
+        let real = existing(path)?;
+        let entries = if real.is_dir() {
+            entry::list_folder(&real, excluded)?
+        } else if files::extension(&path.to_string_lossy()) == "zip" {
+            archive::list_download(&real)
+                .map_err(|reason| Problem::new(reason, "download it again").at(path.display()))?
+        } else {
+            bail!(
+                Problem::new("a class is a folder or a zip", "use `ptygrade check` for a single file")
+                    .at(path.display())
+            );
+        };
+        let mut class = layout::sort_out(entries, wanted, !real.is_dir())?;
+        class.add_absent(Vec::new());
+        Ok(class)
+    }
+
+    /// Adds students who handed nothing in, and keeps the class sorted.
+    pub fn add_absent(&mut self, students: Vec<Student>) {
+        self.submissions.extend(students.into_iter().map(Submission::new));
+        self.submissions.sort_by(|a, b| a.student.id.cmp(&b.student.id));
+    }
+}
+
+/// Whether `name` is, give or take how people mangle names, one of `wanted`.
+pub fn resembles(name: &str, wanted: &[String]) -> bool {
+    main_file::fit(name, wanted).is_some_and(|fit| fit != main_file::Fit::Extension)
+}
+
+fn existing(path: &Path) -> Result<PathBuf, Problem> {
+    path.canonicalize().map_err(|error| {
+        Problem::new(format!("cannot open it: {error}"), "check the path").at(path.display())
+    })
+}

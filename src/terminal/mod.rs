@@ -1,0 +1,48 @@
+//! Plays inputs to a program in a real terminal and records what a person would have seen.
+//! Nothing here knows the expected text.
+#![allow(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+mod blocked;
+mod decode;
+mod keys;
+mod pool;
+mod quiet;
+mod session;
+mod spawn;
+mod tree;
+mod waiting;
+mod worker;
+
+pub use pool::Terminals;
+pub use worker::serve;
+
+use crate::files::Files;
+use crate::program::Launch;
+use crate::recording::Recording;
+use crate::spec::Wait;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub launch: Launch,
+    pub inputs: Vec<String>,
+    /// Press Ctrl-D once after the inputs.
+    pub eof: bool,
+    pub wait: Wait,
+    /// Send back the working folder, as a build needs.
+    pub keep_files: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Played {
+    pub recording: Recording,
+    pub files: Files,
+}
+
+impl Job {
+    /// A run that is given no input.
+    pub fn unattended(launch: Launch, wait: Wait) -> Self {
+        Job { launch, inputs: Vec::new(), eof: false, wait, keep_files: false }
+    }
+}

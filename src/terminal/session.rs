@@ -1,0 +1,332 @@
+//! One run from start to end: its folder, its terminal, its output and its limits.
+
+use super::Job;
+use super::decode::{Mark, decode};
+use super::keys::Key;
+use super::spawn::{Spawned, spawn};
+use super::tree::{self, Tree};
+use crate::program::Launch;
+use crate::recording::{Ending, Limit, Recording};
+use crate::sandbox::{Mediator, folder};
+use anyhow::{Context, Result, bail};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{LocalModes, tcgetattr};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+const AUDIT_EVERY: Duration = Duration::from_millis(10);
+/// Most runs end before this, and are judged by the totals at their exit.
+const FIRST_AUDIT: Duration = Duration::from_millis(30);
+/// A longer gap between two looks means that we were the ones kept waiting.
+const LONGEST_COUNTED_SLEEP: Duration = Duration::from_millis(50);
+
+pub struct Session<'a> {
+    launch: &'a Launch,
+    pub tree: Tree,
+    process: Spawned,
+    mediator: Option<Mediator>,
+    exit_notice: Option<OwnedFd>,
+    device: u64,
+    output: Vec<u8>,
+    marks: Vec<Mark>,
+    ended: Option<Ending>,
+    /// Never below the true number of threads, where forks are mediated.
+    threads_at_most: u32,
+    step_started: Instant,
+    last_output: Instant,
+    next_audit: Instant,
+    slept: Duration,
+    asleep_since: Option<Instant>,
+    // Last, so that it is removed after all else has stopped.
+    folder: WorkingFolder<'a>,
+}
+
+struct WorkingFolder<'a>(&'a Path);
+
+impl<'a> Session<'a> {
+    pub fn start(job: &'a Job, path: &'a Path) -> Result<Self> {
+        let launch = &job.launch;
+        let folder = WorkingFolder::create(path, launch)
+            .with_context(|| format!("cannot set up {}", path.display()))?;
+        let mut process = spawn(launch, path)?;
+        #[cfg(target_os = "linux")]
+        let exit_notice = rustix::process::pidfd_open(process.pid, rustix::process::PidfdFlags::empty()).ok();
+        #[cfg(not(target_os = "linux"))]
+        let exit_notice = None;
+        let now = Instant::now();
+        Ok(Session {
+            launch,
+            tree: Tree::new(process.pid),
+            mediator: process.listener.take().map(|listener| Mediator::new(listener, path, process.pid)),
+            exit_notice,
+            device: rustix::fs::fstat(&process.terminal).map_or(0, |stat| stat.st_rdev as _),
+            process,
+            output: Vec::new(),
+            marks: Vec::new(),
+            ended: None,
+            threads_at_most: 1,
+            step_started: now,
+            last_output: now,
+            next_audit: now + FIRST_AUDIT,
+            slept: Duration::ZERO,
+            asleep_since: None,
+            folder,
+        })
+    }
+
+    /// Waits up to `pause` for something to happen and deals with it. Returns the ending, once there is one.
+    pub fn advance(&mut self, pause: Duration) -> Result<Option<Ending>> {
+        if self.ended.is_none() {
+            self.ended = self.take_events(pause)?.or_else(|| self.passed_limit().map(Ending::Limit));
+        }
+        let limits = &self.launch.limits;
+        if self.ended.is_none() && self.step_age() > 10 * (limits.cpu + limits.sleep) + 3 * limits.patience {
+            bail!(
+                "the machine was too busy to run the program: no limit was reached in {} s",
+                self.step_age().as_secs()
+            );
+        }
+        Ok(self.ended)
+    }
+
+    fn take_events(&mut self, pause: Duration) -> Result<Option<Ending>> {
+        let [printed, asked, exited, abandoned] = self.events(pause)?;
+        if abandoned {
+            bail!("the grader has gone");
+        }
+        if printed {
+            self.drain()?;
+        }
+        if let (true, Some(mediator)) = (asked, &self.mediator) {
+            let limit = self.launch.limits.processes;
+            mediator.answer(|| {
+                if self.threads_at_most >= limit {
+                    self.tree.reap();
+                    self.threads_at_most = self.tree.processes().iter().map(|process| process.threads).sum();
+                }
+                self.threads_at_most += 1;
+                self.threads_at_most <= limit
+            });
+            if self.threads_at_most > limit {
+                return Ok(Some(Ending::Limit(Limit::Processes)));
+            }
+        }
+        if exited || self.exit_notice.is_none() {
+            self.tree.reap();
+        }
+        Ok(self.tree.leader_status.map(|status| match libc::WTERMSIG(status) {
+            _ if libc::WIFEXITED(status) => Ending::Exited(libc::WEXITSTATUS(status)),
+            libc::SIGXCPU => Ending::Limit(Limit::Cpu),
+            libc::SIGXFSZ => Ending::Limit(Limit::FileSize),
+            signal => Ending::Signaled(signal),
+        }))
+    }
+
+    /// Output, a held call, the leader's exit, and the end of the pipe from the grader.
+    fn events(&self, pause: Duration) -> io::Result<[bool; 4]> {
+        let sources = [
+            Some(self.process.master.as_fd()),
+            self.mediator.as_ref().map(AsFd::as_fd),
+            self.exit_notice.as_ref().map(AsFd::as_fd),
+            Some(rustix::stdio::stdin()),
+        ];
+        let flags = readiness(&sources.into_iter().flatten().collect::<Vec<_>>(), pause)?;
+        let mut flags = flags.into_iter();
+        let [printed, asked, exited, abandoned] =
+            sources.map(|source| source.and_then(|_| flags.next()).unwrap_or(PollFlags::empty()));
+        // Receiving from a listener that has only hung up would block.
+        Ok([!printed.is_empty(), asked.contains(PollFlags::IN), !exited.is_empty(), !abandoned.is_empty()])
+    }
+
+    pub fn is_idle(&self) -> io::Result<bool> {
+        Ok(self.events(Duration::ZERO)? == [false; 4])
+    }
+
+    fn drain(&mut self) -> io::Result<()> {
+        let mut buffer = [0; 8192];
+        while self.output.len() as u64 <= self.launch.limits.output {
+            match self.process.master.read(&mut buffer) {
+                Ok(0) => break,
+                Ok(length) => {
+                    self.output.extend_from_slice(&buffer[..length]);
+                    self.last_output = Instant::now();
+                }
+                // A pty reports a closed far end as EIO.
+                Err(error)
+                    if error.kind() == io::ErrorKind::WouldBlock
+                        || error.raw_os_error() == Some(libc::EIO) =>
+                {
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn passed_limit(&mut self) -> Option<Limit> {
+        let limits = self.launch.limits;
+        if self.output.len() as u64 > limits.output {
+            return Some(Limit::Output);
+        }
+        if self.slept > limits.sleep {
+            return Some(Limit::Sleep);
+        }
+        if Instant::now() < self.next_audit {
+            return None;
+        }
+        self.tree.reap();
+        let processes = self.tree.processes();
+        let passed = if processes.iter().map(|process| process.threads).sum::<u32>() > limits.processes {
+            Some(Limit::Processes)
+        } else if tree::exceed_memory(&processes, limits.memory) {
+            Some(Limit::Memory)
+        } else {
+            self.passed_total(&processes)
+        };
+        self.next_audit = Instant::now() + AUDIT_EVERY;
+        passed
+    }
+
+    /// The limits that can still be checked after the run, so that no verdict depends on when we looked.
+    fn passed_total(&self, processes: &[tree::Process]) -> Option<Limit> {
+        let limits = &self.launch.limits;
+        let mut usage = folder::measure(self.folder.0, &self.launch.files, limits.disk);
+        processes.iter().flat_map(tree::Process::deleted_file_sizes).for_each(|size| usage.add(size));
+        [
+            (Limit::Memory, self.tree.peak_memory > limits.memory),
+            (Limit::FileSize, usage.largest > limits.file_size),
+            (Limit::Disk, usage.total > limits.disk),
+            (Limit::Cpu, self.tree.cpu_time(processes) > limits.cpu),
+        ]
+        .into_iter()
+        .find_map(|(limit, passed)| passed.then_some(limit))
+    }
+
+    /// Only time between two looks that both found the program asleep is counted.
+    pub fn set_asleep(&mut self, asleep: bool) {
+        let now = Instant::now();
+        if let (Some(since), true) = (self.asleep_since, asleep) {
+            self.slept += (now - since).min(LONGEST_COUNTED_SLEEP);
+        }
+        self.asleep_since = asleep.then_some(now);
+    }
+
+    pub fn press(&mut self, key: &Key, assumed: bool) -> Result<()> {
+        self.drain()?;
+        if let Key::Line(text) | Key::Single(text) = key {
+            self.marks.push(Mark { offset: self.output.len(), text: (*text).to_owned(), assumed });
+        }
+        let bytes = match key {
+            Key::Line(text) => format!("{text}\r"),
+            Key::Single(text) => (*text).to_owned(),
+            Key::Enter => "\r".to_owned(),
+            Key::EndOfInput => "\x04".to_owned(),
+        };
+        self.process.master.write_all(bytes.as_bytes()).context("cannot type to the program")?;
+        let now = Instant::now();
+        (self.step_started, self.last_output, self.slept, self.asleep_since) =
+            (now, now, Duration::ZERO, None);
+        Ok(())
+    }
+
+    pub fn has_unread_input(&self) -> io::Result<bool> {
+        if cfg!(target_os = "linux") {
+            Ok(readiness(&[self.process.terminal.as_fd()], Duration::ZERO)?
+                .iter()
+                .any(|flags| flags.contains(PollFlags::IN)))
+        } else {
+            Ok(rustix::io::ioctl_fionread(&self.process.terminal).is_ok_and(|count| count > 0))
+        }
+    }
+
+    /// False in raw mode, where each key arrives as it is pressed.
+    pub fn reads_lines(&self) -> bool {
+        tcgetattr(&self.process.terminal).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON))
+    }
+
+    pub fn output(&self) -> &[u8] {
+        &self.output
+    }
+
+    pub fn forget_output_after(&mut self, length: usize) {
+        self.output.truncate(length);
+    }
+
+    pub fn device(&self) -> u64 {
+        self.device
+    }
+
+    /// The time since the last key, or since the start.
+    pub fn step_age(&self) -> Duration {
+        self.step_started.elapsed()
+    }
+
+    pub fn silence(&self) -> Duration {
+        self.last_output.elapsed()
+    }
+
+    pub fn finish(&mut self, mut ending: Ending) -> Result<Recording> {
+        self.tree.kill();
+        if self.marks.last().is_some_and(|mark| mark.assumed)
+            && ending != Ending::AskedForMore
+            && self.has_unread_input()?
+        {
+            self.marks.pop();
+        }
+        if ending != Ending::AskedForMore {
+            self.drain()?;
+        }
+        let limit = self.launch.limits.output as usize;
+        if self.output.len() > limit {
+            self.output.truncate(limit);
+            ending = Ending::Limit(Limit::Output);
+        } else if !matches!(ending, Ending::Limit(_)) {
+            ending = self.passed_total(&[]).map_or(ending, Ending::Limit);
+        }
+        // The kernel's out-of-memory killer ends a program that is within its limit in the same way.
+        if ending == Ending::Signaled(libc::SIGKILL) {
+            bail!(
+                "the program was killed by SIGKILL, which usually means that the machine ran out of memory"
+            );
+        }
+        if ending != Ending::Exited(0)
+            && folder::is_disk_full(self.folder.0)
+            && !matches!(ending, Ending::Limit(_))
+        {
+            bail!("the disk that holds {} is full", self.folder.0.display());
+        }
+        Ok(decode(&self.output, &self.marks, ending, &self.folder.0.to_string_lossy()))
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.tree.kill();
+    }
+}
+
+pub fn readiness(sources: &[BorrowedFd], pause: Duration) -> io::Result<Vec<PollFlags>> {
+    let mut polled: Vec<PollFd> = sources.iter().map(|source| PollFd::new(source, PollFlags::IN)).collect();
+    let timeout = Timespec::try_from(pause).map_err(io::Error::other)?;
+    rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;
+    Ok(polled.iter().map(PollFd::revents).collect())
+}
+
+impl<'a> WorkingFolder<'a> {
+    fn create(path: &'a Path, launch: &Launch) -> io::Result<Self> {
+        std::fs::create_dir(path)?;
+        let folder = WorkingFolder(path);
+        launch.populate(path)?;
+        Ok(folder)
+    }
+}
+
+impl Drop for WorkingFolder<'_> {
+    fn drop(&mut self) {
+        // If this fails, so does the next run's `create_dir`, and no case sees another's files.
+        let _ = folder::remove(self.0);
+    }
+}

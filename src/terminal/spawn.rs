@@ -1,0 +1,133 @@
+//! Starts a program on a new pty, through rexpect. Call it only from a process with a single thread.
+
+use crate::program::Launch;
+use crate::sandbox;
+use anyhow::{Context, Result, bail};
+use rexpect::process::PtyProcess;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    SendFlags,
+};
+use rustix::process::{Pid, getpid};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+/// Wide enough that no line editor wraps.
+pub const COLUMNS: u16 = 500;
+
+pub struct Spawned {
+    /// The leader of its own session and process group.
+    pub pid: Pid,
+    /// Our end, non-blocking. rexpect's own reader sleeps between reads and decodes Latin-1.
+    pub master: std::fs::File,
+    /// The program's end, by which we see unread input and the modes.
+    pub terminal: OwnedFd,
+    pub listener: Option<OwnedFd>,
+    /// Dropping it blocks while the child lives, so kill and reap first.
+    _process: PtyProcess,
+}
+
+pub fn spawn(launch: &Launch, folder: &Path) -> Result<Spawned> {
+    let (program, args) = launch.command.split_first().context("the command is empty")?;
+    let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
+    command.arg0(program).args(args).current_dir(folder).env_clear();
+    command.env("HOME", folder).env("TMPDIR", folder).envs(launch.env.iter().cloned());
+
+    let (mut ours, mut theirs) = UnixStream::pair()?;
+    let (hook_launch, hook_folder, hook_socket) =
+        ((launch.limits, launch.policy.clone()), folder.to_owned(), theirs.try_clone()?);
+    let hook = move || {
+        let (limits, policy) = &hook_launch;
+        set_up_terminal()?;
+        reset_signals()?;
+        sandbox::set_rlimits(limits, policy.as_ref())?;
+        let listener = policy.as_ref().map(|policy| sandbox::confine(policy, &hook_folder)).transpose()?;
+        introduce(&hook_socket, listener.flatten())
+    };
+    // SAFETY: The process has one thread, so the child holds no lock and may do anything.
+    unsafe { command.pre_exec(hook) };
+
+    let parent = getpid();
+    let process = PtyProcess::new(command);
+    if getpid() != parent {
+        // After a failed hook or exec, rexpect returns in the child.
+        let _ = theirs.write_all(process.err().map(|error| error.to_string()).unwrap_or_default().as_bytes());
+        // SAFETY: Ends the child without running the parent's destructors.
+        unsafe { libc::_exit(127) };
+    }
+    drop(theirs);
+    let process = process.context("cannot open a terminal")?;
+
+    // The socket closes at `exec`. Whatever comes besides the introduction is the reason for a failure.
+    let (mut message, descriptors) = meet(&ours)?;
+    ours.read_to_end(&mut message)?;
+    let mut descriptors = descriptors.into_iter();
+    match (descriptors.next(), message.split_first_chunk()) {
+        (Some(terminal), Some((pid, []))) => {
+            let pid = Pid::from_raw(i32::from_ne_bytes(*pid)).context("the child gave no process id")?;
+            let master = process.get_file_handle()?;
+            rustix::io::ioctl_fionbio(&master, true)?;
+            Ok(Spawned { pid, master, terminal, listener: descriptors.next(), _process: process })
+        }
+        (terminal, _) => {
+            let _ = process.wait();
+            let reason = message.get(if terminal.is_some() { 4 } else { 0 }..).unwrap_or_default();
+            bail!("cannot start `{program}`: {}", String::from_utf8_lossy(reason))
+        }
+    }
+}
+
+/// rexpect turns echo off. With it on, typed text lands where a person would see it.
+fn set_up_terminal() -> io::Result<()> {
+    let terminal = io::stdin();
+    #[cfg(not(target_os = "linux"))]
+    rustix::process::ioctl_tiocsctty(&terminal)?;
+    let mut modes = termios::tcgetattr(&terminal)?;
+    modes.local_modes |= LocalModes::ECHO;
+    modes.input_modes |= InputModes::IUTF8;
+    termios::tcsetattr(&terminal, OptionalActions::Now, &modes)?;
+    Ok(termios::tcsetwinsize(&terminal, Winsize { ws_row: 50, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 })?)
+}
+
+fn reset_signals() -> io::Result<()> {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, libc::SIGXCPU, libc::SIGXFSZ] {
+        // SAFETY: The default action installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    Ok(())
+}
+
+/// rexpect keeps the child's id to itself, so the child sends it, with its terminal and its listener.
+fn introduce(socket: &UnixStream, listener: Option<OwnedFd>) -> io::Result<()> {
+    let descriptors: Vec<_> =
+        [Some(rustix::stdio::stdin()), listener.as_ref().map(AsFd::as_fd)].into_iter().flatten().collect();
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    let pid = getpid().as_raw_pid().to_ne_bytes();
+    rustix::net::sendmsg(socket, &[IoSlice::new(&pid)], &mut control, SendFlags::empty())?;
+    Ok(())
+}
+
+fn meet(socket: &UnixStream) -> io::Result<(Vec<u8>, Vec<OwnedFd>)> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let mut bytes = [0; 4];
+    let received =
+        rustix::net::recvmsg(socket, &mut [IoSliceMut::new(&mut bytes)], &mut control, RecvFlags::empty())?;
+    let mut descriptors = Vec::new();
+    for message in control.drain() {
+        if let RecvAncillaryMessage::ScmRights(rights) = message {
+            descriptors.extend(rights);
+        }
+    }
+    Ok((bytes[..received.bytes].to_vec(), descriptors))
+}

@@ -1,0 +1,102 @@
+//! A worker process: takes jobs on its standard input, and plays one at a time.
+
+use super::session::Session;
+use super::{Job, Played, quiet, waiting};
+use crate::sandbox::folder;
+use crate::spec::Wait;
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+/// `None` dismisses the worker.
+pub type Request = Option<Job>;
+pub type Reply = Result<Played, String>;
+
+pub fn serve(scratch: &Path) -> Result<()> {
+    prepare_process();
+    let mut requests = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let mut replies = File::from(std::io::stdout().as_fd().try_clone_to_owned()?);
+    // Of one length in every worker, since a program that prints its path must reach a limit at the same place.
+    let working = scratch.join(format!("run{:08}", std::process::id()));
+    loop {
+        match receive::<Request>(&mut requests) {
+            Ok(None) => return Ok(()),
+            Ok(Some(job)) => {
+                let reply: Reply = play(&job, &working).map_err(|error| format!("{error:#}"));
+                let _ = send(&mut replies, &reply);
+            }
+            Err(_) => {
+                // The grader is gone. The last worker to get here finds the folder otherwise unused.
+                let _ = std::fs::remove_dir_all(scratch);
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn play(job: &Job, working: &Path) -> Result<Played> {
+    if job.wait == Wait::Kernel {
+        let mut session = Session::start(job, working)?;
+        if let Some(ending) = waiting::play(&mut session, job)? {
+            return finish(session, ending, job, working);
+        }
+    }
+    let (session, ending) = quiet::play(job, working)?;
+    finish(session, ending, job, working)
+}
+
+fn finish(
+    mut session: Session,
+    ending: crate::recording::Ending,
+    job: &Job,
+    working: &Path,
+) -> Result<Played> {
+    let recording = session.finish(ending)?;
+    let files = if job.keep_files {
+        folder::collect(working).context("cannot read what was built")?
+    } else {
+        Default::default()
+    };
+    Ok(Played { recording, files })
+}
+
+fn prepare_process() {
+    // Descriptors that the grader inherited must not reach a program.
+    let names = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let inherited: Vec<i32> = names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in inherited.into_iter().filter(|&descriptor| descriptor > 2) {
+        // SAFETY: This process has only just started, and owns no descriptor past the standard three.
+        unsafe { libc::close(descriptor) };
+    }
+    // The grader's end is our signal to stop. Ending at once would leave the program running.
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        // SAFETY: Ignoring a signal installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+    // SAFETY: As above. An inherited SIG_IGN would discard our children's exit statuses.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+    #[cfg(target_os = "linux")]
+    {
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        let _ = rustix::thread::set_current_timer_slack(std::num::NonZeroU64::new(5000));
+    }
+}
+
+pub fn send<T: Serialize>(pipe: &mut impl Write, message: &T) -> Result<()> {
+    let mut bytes = postcard::to_extend(message, vec![0; 8])?;
+    let length = bytes.len() as u64 - 8;
+    bytes[..8].copy_from_slice(&length.to_le_bytes());
+    Ok(pipe.write_all(&bytes)?)
+}
+
+pub fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> Result<T> {
+    let mut length = [0; 8];
+    pipe.read_exact(&mut length)?;
+    let mut bytes = vec![0; u64::from_le_bytes(length).try_into()?];
+    pipe.read_exact(&mut bytes)?;
+    Ok(postcard::from_bytes(&bytes)?)
+}

@@ -1,0 +1,142 @@
+//! Text as people save it, and text made safe to show.
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::borrow::Cow;
+
+/// How a file was saved, so that it can be written back the same way.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Saved {
+    pub encoding: &'static Encoding,
+    pub bom: bool,
+}
+
+impl Saved {
+    /// Bytes that are neither UTF-16 nor UTF-8 are read as Windows-1252, which loses none of them.
+    pub fn decode(bytes: &[u8]) -> (String, Saved) {
+        let (encoding, skip) = Encoding::for_bom(bytes).unwrap_or(match bytes {
+            [1..=127, 0, _, 0, ..] => (UTF_16LE, 0),
+            [0, 1..=127, 0, ..] => (UTF_16BE, 0),
+            _ if str::from_utf8(bytes).is_ok() => (UTF_8, 0),
+            _ => (WINDOWS_1252, 0),
+        });
+        let text = encoding.decode_without_bom_handling(&bytes[skip..]).0.into_owned();
+        (text, Saved { encoding, bom: skip > 0 })
+    }
+
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let text = format!("{}{text}", if self.bom { "\u{feff}" } else { "" });
+        match self.encoding {
+            encoding if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            encoding => encoding.encode(&text).0.into_owned(),
+        }
+    }
+
+    pub fn is_utf16(self) -> bool {
+        self.encoding == UTF_16LE || self.encoding == UTF_16BE
+    }
+}
+
+pub fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// A file's text, whatever its encoding and line ends.
+pub fn decode(bytes: &[u8]) -> String {
+    unix_lines(&Saved::decode(bytes).0)
+}
+
+/// Characters that draw nothing, or that reorder the text around them.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}'
+        | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// The Unicode picture of an ASCII control character, such as `␀`.
+pub fn control_picture(c: char) -> Option<char> {
+    match c {
+        '\0'..='\x1f' => char::from_u32(0x2400 + c as u32),
+        '\x7f' => Some('␡'),
+        _ => None,
+    }
+}
+
+/// Keeps newlines and tabs, and spells out all else that could steer a terminal or spoil an XML file.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_invisible(c);
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let spell = |c: char| match control_picture(c) {
+        _ if !is_unsafe(c) => c.to_string(),
+        Some(picture) => picture.to_string(),
+        None => format!("<U+{:04X}>", c as u32),
+    };
+    Cow::Owned(text.chars().map(spell).collect())
+}
+
+/// Like [`printable`], for a place that holds a single line.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "␊").replace('\t', " ")
+}
+
+/// Cuts to `limit` characters. The cut is named, since students copy bare dots into their programs.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((cut, _)) => format!("{} [{} more characters]", &text[..cut], text[cut..].chars().count()),
+        None => text.to_owned(),
+    }
+}
+
+/// "1 case", "2 cases".
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// One word of a command line that the reader may paste into a shell.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Cow::into_owned)
+}
+
+/// Whether `word` stands in `text` with no letter, digit or underscore beside it.
+pub fn mentions(text: &str, word: &str) -> bool {
+    let is_part = |c: char| c.is_alphanumeric() || c == '_';
+    !word.is_empty()
+        && text
+            .match_indices(word)
+            .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+}
+
+/// The 1-based line that holds a byte offset.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+/// A fixed regular expression, compiled on first use.
+#[macro_export]
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static REGEX: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a fixed pattern is valid"));
+        &*REGEX
+    }};
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_round_trip_in_their_own_encoding() {
+        for bytes in [&b"Zo\xeb"[..], b"\xef\xbb\xbfZo\xc3\xab", b"\xff\xfeZ\0o\0\xeb\0", b"\0Z\0o\0\xeb"] {
+            let (text, saved) = Saved::decode(bytes);
+            assert_eq!(text, "Zoë");
+            assert_eq!(saved.encode(&text), bytes);
+        }
+    }
+
+    #[test]
+    fn nothing_printable_steers_a_terminal() {
+        assert_eq!(printable("a\x1b[2J\r\u{9b}\u{202e}\n"), "a␛[2J␍<U+009B><U+202E>\n");
+    }
+}
