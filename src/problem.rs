@@ -24,7 +24,9 @@ impl Problem {
         let nearest = known.iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b)));
         let listed: Vec<_> = known.iter().take(30).map(|name| format!("`{name}`")).collect();
         let help = match nearest {
-            Some(name) if closeness(name) > 0.8 => format!("did you mean `{name}`?"),
+            Some(name) if closeness(name) > 0.8 || strsim::osa_distance(word, name) == 1 => {
+                format!("did you mean `{name}`?")
+            }
             Some(name) => format!("the nearest is `{name}`; the choices are {}", listed.join(", ")),
             None => "remove it".to_owned(),
         };

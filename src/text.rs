@@ -82,7 +82,8 @@ pub fn one_line(text: &str) -> String {
 
 /// Cuts to `limit` characters. The cut is named, since students copy bare dots into their programs.
 pub fn shorten(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
+    // The remark takes room too, so a text that is barely too long stays whole.
+    match text.char_indices().nth(limit).filter(|&(cut, _)| text.len() - cut > 24) {
         Some((cut, _)) => format!("{} [{} more characters]", &text[..cut], text[cut..].chars().count()),
         None => text.to_owned(),
     }

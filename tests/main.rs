@@ -1,1 +1,15 @@
+//! Everything here goes through the command line, as a user's work does.
 
+mod assignments;
+mod authoring;
+mod ci_formats;
+mod classes;
+mod commands;
+mod confinement;
+mod feedback;
+mod gradebooks;
+mod pages;
+mod regrading;
+mod scenarios;
+mod support;
+mod terminal;

@@ -61,12 +61,9 @@ def main() -> int:
             f"The random number should be {number}, not {whisper[1]}. "
             f"Seed with the integer that was typed, then draw once from {LOWEST} to {HIGHEST}, both included."
         )
-    if reason:
-        print(reason)
-    elif [line.rstrip(" \t") for line in transcript.splitlines()] != lines:
-        print(json.dumps({"expected": "\n".join(lines)}))
-    else:
+    if not reason and [line.rstrip(" \t") for line in transcript.splitlines()] == lines:
         return 0
+    print(json.dumps({"reason": reason, "expected": "\n".join(lines) if guesses else None}))
     return 1
 
 

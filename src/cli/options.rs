@@ -121,9 +121,11 @@ impl Running {
     /// Those that a rerun needs in order to give the same result.
     pub fn flags(&self) -> String {
         let path = |flag: &str, path: &PathBuf| format!(" {flag} {}", shell_word(&path.to_string_lossy()));
-        let paths = self
+        let python = self
             .python
             .iter()
+            .filter(|python| std::env::var_os("PTYGRADE_PYTHON").is_none_or(|set| set != **python));
+        let paths = python
             .map(|python| path("--python", python))
             .chain(self.read.iter().map(|read| path("--read", read)));
         paths.chain((self.wait == Waiting::Quiet).then(|| " --wait quiet".to_owned())).collect()

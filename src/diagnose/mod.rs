@@ -13,14 +13,14 @@ mod wording;
 
 pub use class::mistakes;
 pub use crash::{compile_error, is_crash};
-pub use rows::{diff_rows, text_diff};
+pub use rows::{diff_rows, text_diff, transcript_rows};
 pub use story::Vocabulary;
 
 use crate::judge::Verdict;
 use crate::outcome::{Finding, Kind};
 use crate::recording::Recording;
 use crate::source::Sources;
-use crate::spec::Case;
+use crate::spec::{Case, Pattern, Rule, Scalar};
 
 /// A case that failed.
 pub struct Failure<'a> {
@@ -29,10 +29,10 @@ pub struct Failure<'a> {
     pub verdict: &'a Verdict,
 }
 
-/// One finding for each cause, most useful first. `broken` are the findings of the rules.
+/// One finding for each cause, most useful first.
 pub fn findings(
     failures: &[Failure],
-    broken: Vec<Finding>,
+    broken: Vec<(&Rule, Finding)>,
     sources: &Sources,
     vocabulary: &Vocabulary,
 ) -> Vec<Finding> {
@@ -57,10 +57,22 @@ pub fn findings(
             merge(&mut all, finding);
         }
     }
-    drop_consequences(&mut all, &broken);
+    drop_consequences(&mut all);
     // The rules of a file that does not parse were judged on guesswork.
     if !all.iter().any(|finding| finding.kind == Kind::SyntaxError) {
-        all.extend(broken);
+        for (rule, mut finding) in broken {
+            let is_symptom = |found: &mut Finding| {
+                !found.hidden
+                    && found.cases.iter().all(|name| {
+                        failures
+                            .iter()
+                            .any(|failure| failure.case.name == *name && tests_rule(failure.case, rule))
+                    })
+            };
+            finding.cases.extend(all.extract_if(.., is_symptom).flat_map(|symptom| symptom.cases));
+            finding.cases.dedup();
+            all.push(finding);
+        }
     }
     all.sort_by_key(|finding| {
         (finding.hidden, urgency(finding.kind), std::cmp::Reverse(finding.cases.len()))
@@ -86,8 +98,8 @@ fn merge(all: &mut Vec<Finding>, finding: Finding) {
             && (known.cause == finding.cause
                 || (known.message == finding.message
                     && (known.line, &known.file) == (finding.line, &finding.file))
-                || (same_place(known)
-                    && matches!(finding.kind, Kind::WrongNumber | Kind::WrongText | Kind::Crash)))
+                || (same_place(known) && known.cause.split(": ").next() == finding.cause.split(": ").next())
+                || (same_place(known) && finding.kind < Kind::MissingPrompt))
     };
     match all.iter_mut().find(is_same) {
         Some(known) if known.hidden == finding.hidden && !known.cases.contains(&finding.cases[0]) => {
@@ -99,7 +111,7 @@ fn merge(all: &mut Vec<Finding>, finding: Finding) {
 }
 
 /// Some causes spoil other cases in ways that say nothing new.
-fn drop_consequences(all: &mut Vec<Finding>, broken: &[Finding]) {
+fn drop_consequences(all: &mut Vec<Finding>) {
     use Kind::*;
     let explains = |cause: &Finding, effect: &Finding| match cause.kind {
         _ if cause.hidden && !effect.hidden => false,
@@ -128,12 +140,19 @@ fn drop_consequences(all: &mut Vec<Finding>, broken: &[Finding]) {
             None => index += 1,
         }
     }
-    // A rule that is broken on the very line names the cause better than its symptom does.
-    all.retain(|finding| {
-        !(finding.kind == WrongNumber
-            && finding.line.is_some()
-            && broken.iter().any(|rule| (&rule.file, rule.line) == (&finding.file, finding.line)))
-    });
+}
+
+/// Whether the case tries what the rule demands. The rule then names the cause better than the case's symptom.
+fn tests_rule(case: &Case, rule: &Rule) -> bool {
+    match &rule.pattern {
+        Pattern::Literal { value, .. } | Pattern::Constant(value) => {
+            case.constant.is_some_and(|change| *value == Scalar::Integer(change.from))
+        }
+        Pattern::Function { name, .. } => {
+            rule.required && case.call.as_ref().is_some_and(|call| call.function == *name)
+        }
+        _ => false,
+    }
 }
 
 /// What stops the program comes first, then what it does, then how it looks, then how it is written.

@@ -6,6 +6,8 @@ use crate::recording::Line;
 /// Lines past this many on a side are not paired.
 const LARGEST: usize = 24;
 const LONGEST_JOIN: usize = 6;
+/// Below this likeness, what two lines share is chance.
+pub const ALIKE: f64 = 0.4;
 
 /// Some expected lines and the actual lines that stand for them. Either side may be empty.
 #[derive(Debug, Clone, Copy)]
@@ -58,7 +60,11 @@ fn gain(expected: &[Line], actual: &[Line]) -> Option<f64> {
             (false, false) => Some(2.0),
             _ if expected.is_blank() != actual.is_blank() => None,
             // Two unlike lines in one place are still better told as one wrong line.
-            (true, true) => Some(0.05 + likeness(&expected.text, &actual.text)),
+            (true, true) => Some(
+                Some(likeness(&expected.text, &actual.text))
+                    .filter(|&likeness| likeness >= ALIKE)
+                    .unwrap_or(0.0625),
+            ),
             _ => Some(likeness(expected.prompt(), actual.prompt())).filter(|&likeness| likeness > 0.6),
         },
         _ => {

@@ -1,7 +1,7 @@
 //! The rows of a diff: changes emphasised, the invisible made visible, and long runs folded.
 
 use super::characters::is_look_alike;
-use super::pairing::{Pair, pair};
+use super::pairing::{ALIKE, Pair, pair};
 use super::wording::{changes, template};
 use crate::judge::format::likeness;
 use crate::judge::{Alignment, Block, Matcher};
@@ -39,8 +39,16 @@ pub fn diff_rows(alignment: &Alignment) -> Vec<Row> {
             }
             Block::Changed { expected, actual } => pair(expected, actual),
         };
+        let is_one_line = pairs.len() == 1;
         for pair in pairs {
             match (pair.expected, pair.actual) {
+                // Lines that have nothing in common read better as two runs than in turns.
+                ([old], [new])
+                    if !is_one_line && old.typed.is_empty() && likeness(&old.text, &new.text) < ALIKE =>
+                {
+                    gather(&mut runs, Side::Expected, pair.expected);
+                    gather(&mut runs, Side::Actual, pair.actual);
+                }
                 ([], lines) => gather(&mut runs, Side::Actual, lines),
                 (lines, []) => gather(&mut runs, Side::Expected, lines),
                 _ if rows.len() > 2 * MOST_ROWS => {}
@@ -55,6 +63,13 @@ pub fn diff_rows(alignment: &Alignment) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// The end of a transcript, for a case that failed although its text is acceptable.
+pub fn transcript_rows(lines: &[Line]) -> Vec<Row> {
+    let start = if lines.len() > LONGEST_RUN + 2 { lines.len() - LONGEST_RUN } else { 0 };
+    let earlier = (start > 0).then(|| Row::Fold(count(start, "earlier line")));
+    earlier.into_iter().chain(lines[start..].iter().map(|line| Row::Same(spans(line, &[], false)))).collect()
 }
 
 /// The difference between two plain texts.
@@ -73,9 +88,11 @@ enum Side {
 }
 
 fn gather<'a>(runs: &mut Vec<(Side, Vec<&'a Line>)>, side: Side, lines: &'a [Line]) {
-    match runs.last_mut() {
-        Some((last, run)) if *last == side => run.extend(lines),
-        _ => runs.push((side, lines.iter().collect())),
+    let mut since_agreement =
+        runs.iter_mut().rev().take_while(|(other, _)| (*other == Side::Both) == (side == Side::Both));
+    match since_agreement.find(|(other, _)| *other == side) {
+        Some((_, run)) => run.extend(lines),
+        None => runs.push((side, lines.iter().collect())),
     }
 }
 
@@ -123,7 +140,7 @@ pub fn example(pair: Pair) -> Vec<Row> {
     if let ([expected], [actual]) = (pair.expected, pair.actual) {
         let mut found = changes(&expected.text, &actual.text);
         // Emphasis on scattered words helps nobody where the whole line is another.
-        if found.len() > 2 && likeness(&expected.text, &actual.text) < 0.4 {
+        if likeness(&expected.text, &actual.text) < ALIKE && expected.text.contains(char::is_alphabetic) {
             found.clear();
         }
         let (old, new): (Vec<_>, Vec<_>) =

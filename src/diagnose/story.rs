@@ -159,6 +159,10 @@ impl Teller<'_> {
                     for (finding, weight) in self.explain(pair, &next) {
                         let example = rows::example(pair);
                         told.push(Told { finding: Finding { example, ..finding }, step: number, weight });
+                        if weight == Weight::Derailed {
+                            // What leads up to the wrong question is part of taking the wrong path.
+                            told.retain(|told| told.step < number || told.weight != Weight::Text);
+                        }
                         if weight == Weight::Derailed || told.len() >= MOST_FINDINGS {
                             return told;
                         }

@@ -55,7 +55,7 @@ pub fn gist(text: &str) -> String {
 }
 
 pub fn quote(text: &str) -> String {
-    format!("`{}`", shorten(text.trim(), 60))
+    format!("`{}`", shorten(text.trim(), 70))
 }
 
 /// Empty if the line is worded differently, rather than slipped. `noun` is "prompt" or "line".

@@ -35,7 +35,7 @@ impl Grader<'_> {
             _ => None,
         };
         let broken = sources.broken(&self.spec.rules);
-        let deductions = broken.iter().map(|finding| finding.deduction).sum();
+        let deductions = broken.iter().map(|(_, finding)| finding.deduction).sum();
         let mut findings = diagnose::findings(
             &paired().filter_map(failure).collect::<Vec<_>>(),
             broken,
@@ -152,7 +152,11 @@ impl Grader<'_> {
                 outcome.truncated = cut < recording.transcript.len();
                 outcome.assumed_inputs = recording.inputs.iter().filter(|input| input.assumed).count();
                 outcome.score = judge::share(verdict, self.spec.partial) * case.points;
-                outcome.diff = verdict.alignment.as_ref().map(diagnose::diff_rows).unwrap_or_default().into();
+                outcome.diff = match &verdict.alignment {
+                    Some(alignment) => diagnose::diff_rows(alignment).into(),
+                    None if verdict.passed() => Default::default(),
+                    None => diagnose::transcript_rows(&recording.lines()).into(),
+                };
                 outcome.reason = verdict.faults.iter().find_map(|fault| {
                     if let Fault::Checker(reason) = fault {
                         Some(crate::text::shorten(reason, 500))

@@ -75,7 +75,8 @@ impl Grader<'_> {
             };
         let evidence = Evidence::new(case, &recording, prepared.matcher.as_ref());
         let mut verdict = judge::judge(&evidence, self.spec.partial);
-        let is_settled = prepared.matcher.is_some() && verdict.alignment.is_none();
+        let is_settled = (prepared.matcher.is_some() && verdict.alignment.is_none())
+            || verdict.faults.contains(&Fault::NoSuchFunction);
         if let Some(checker) = case.checker.as_ref().filter(|_| evidence.ran_properly() && !is_settled) {
             let opinion = self.checkers.ask(self.runner, checker, case, &recording)?;
             let own =

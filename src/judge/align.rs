@@ -101,7 +101,7 @@ impl Aligner<'_> {
                 continue;
             }
             let Some((offset, filled)) = found else {
-                wanted.push(line.shown.clone());
+                wanted.push(line.simplest());
                 // The nearest line is this one's counterpart, and must not be swallowed by a wildcard that follows.
                 if !after_wildcard
                     && actual.get(cursor).is_some_and(|next| next.typed.len() == line.shown.typed.len())
@@ -151,15 +151,15 @@ impl Aligner<'_> {
             .find_map(|(offset, candidate)| Some((offset, line.filled_from(candidate)?)));
         // What follows a wildcard must be recognised, or the wildcard would take it and it would seem to be missing.
         filled.or_else(|| {
-            let fixed = line.fixed_text();
+            let simplest = line.simplest();
             let is_counterpart = |candidate: &Line| {
                 candidate.typed.len() == line.shown.typed.len()
-                    && (!candidate.typed.is_empty() || format::likeness(&fixed, &candidate.text) > 0.6)
+                    && (!candidate.typed.is_empty()
+                        || format::likeness(&simplest.text, &candidate.text) > 0.6)
             };
             let offset = near.iter().position(is_counterpart).filter(|_| after_wildcard)?;
-            let bare = Some(Line::printed(&fixed))
-                .filter(|_| line.shown.typed.is_empty() && line.matches(&Line::printed(&fixed)));
-            Some((offset, bare.unwrap_or_else(|| line.shown.clone())))
+
+            Some((offset, simplest))
         })
     }
 

@@ -172,12 +172,17 @@ impl LineMatcher {
         Some(ExpectedLine::Line(self.pieces.iter().enumerate().map(fill).collect()).shown())
     }
 
-    /// The expected line without its patterns, to compare with a line that none of them fits.
-    pub fn fixed_text(&self) -> String {
-        self.pieces
-            .iter()
-            .filter_map(|piece| if let Piece::Text(text) = piece { Some(text.as_str()) } else { None })
-            .collect()
+    /// The line without its patterns if they may all match nothing, and otherwise as it is written.
+    pub fn simplest(&self) -> Line {
+        let bare = ExpectedLine::Line(
+            self.pieces.iter().filter(|piece| !matches!(piece, Piece::Pattern(_))).cloned().collect(),
+        )
+        .shown();
+        if self.has_pattern && !bare.prompt().is_empty() && self.matches(&bare) {
+            bare
+        } else {
+            self.shown.clone()
+        }
     }
 
     pub fn has_pattern(&self) -> bool {

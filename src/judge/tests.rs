@@ -1,1 +1,157 @@
+use super::*;
+use crate::spec::raw::RawCase;
+use crate::spec::{Scalar, Spec, escape};
+use proptest::prelude::*;
 
+/// `compare` is the body of the spec's table; `actual` marks what was typed.
+fn verdict(compare: &str, inputs: Option<&[&str]>, expected: &str, actual: &str) -> Verdict {
+    let spec = Spec::parse(&format!("[compare]\n{compare}"), "s.toml".as_ref(), "s").unwrap();
+    let inputs = inputs.map(|inputs| inputs.iter().map(|&input| Scalar::Text(input.into())).collect());
+    let case = spec
+        .extra_case(&RawCase {
+            name: "a".into(),
+            inputs,
+            expected: Some(expected.into()),
+            ..RawCase::default()
+        })
+        .unwrap();
+    let matcher = Matcher::new(case.expected.as_ref().unwrap(), &case.compare);
+    judge(
+        &Evidence::new(&case, &Recording::from_marked(actual), Some(&matcher)),
+        Some(Partial { share: 0.5, typos: true }),
+    )
+}
+
+#[test]
+fn transcripts_match_as_the_contract_says() {
+    let variants = r#"variants = [["I'm", "Im"], ["a\nb", "a b"]]"#;
+    #[rustfmt::skip]
+    let table = [
+        ("", "4\n", "4", true),
+        ("", "4", "4  \n", true),
+        ("", "4", "164\n", false),
+        ("", "4", "4\n\n", false),
+        ("", "4", "debug\n4\n", false),
+        ("", "N: <<4>>", "N:<<4>>\n", false),
+        ("", "N: <<4>>", "N: 4\n", false),
+        ("", "Go: <<>>\nok", "Go: <<>>\nok\n", true),
+        ("", r"{{\d{3}}} left", "123 left", true),
+        ("", r"{{\d{3}}} left", "1234 left", false),
+        ("", "{{a|b}}c", "a", false),
+        ("", "a {{.*}}", "a \n", true),
+        ("", "a\n{{...}}\nz", "a\nz", true),
+        ("", "a\n{{...}}\nz", "a\nz\nb\nz", true),
+        ("", "{{...}}\nz", "N: <<4>>\nz", false),
+        ("", "{{.*}}\nz", "N: <<4>>\nz", false),
+        ("", "{{.*}}<<y>>{{.*}}", "Go? <<y>> okay", true),
+        ("ignore_trailing_space = false", "4", "4 ", false),
+        ("ignore_blank_lines = true", "a\n\nb", "\na\nb\n \n", true),
+        ("ignore_case = true", "Größe {{[a-z]}}: <<X>>", "GRÖßE Q: <<X>>", true),
+        ("tolerance = 0.01", "pi is 3.14", "pi is 3.15", true),
+        ("tolerance = 0.01", "pi is 3.14", "pi is 3.16", false),
+        ("tolerance = 0.01", "{{.+}} is 1", "x is 1.001", true),
+        ("tolerance = 0.01", "x is 1", "x is -1", false),
+        (variants, "I'm here\na\nb", "Im here\na b", true),
+        (variants, "I'mportant", "Important", false),
+    ];
+    for (compare, expected, actual, passes) in table {
+        assert_eq!(
+            verdict(compare, None, expected, actual).passed(),
+            passes,
+            "{compare}: {expected:?} against {actual:?}"
+        );
+    }
+}
+
+#[test]
+fn no_pattern_swallows_a_listed_input() {
+    let passes = |expected, actual| verdict("", Some(&["4"]), expected, actual).passed();
+    assert!(passes("{{.*}}4\nok", "N: <<4>>\nok"));
+    assert!(passes("{{...}}\nN: 4\n{{...}}", "N: 4\nN: <<4>>\nok"));
+    assert!(!passes("N: {{.*}}\nok", "N: <<4>>\nok"));
+    assert!(!passes("{{...}}\nok", "N: <<4>>\nok"));
+    assert!(!passes("N: 4\nok", "N: 4\nok"));
+}
+
+#[test]
+fn only_slips_of_format_earn_a_share() {
+    #[rustfmt::skip]
+    let table = [
+        ("N: <<4>>\nToo low...", "n:<<4>>\ntoo  low.", true),
+        ("Correct!\nIt took 4", "Correct!It took 4", true),
+        ("a\n\nb", "a\nb", true),
+        ("were: 30 20", "were: [30, 20]", true),
+        ("Correct!", "Corect!", true),
+        ("***PLAYER 3 WINS!***", "**Player 3 wins!**", true),
+        ("{{...}}\n{{.*}}Wow, you win.{{.*}}", "yes\nwow you win", true),
+        (r"Took {{\d+}} tries", "took 12 tries.", true),
+        ("is 5", "is -5", false),
+        ("is 5", "is - 5", false),
+        ("is 5", "is .5", false),
+        ("is 1.5", "is 15", false),
+        ("is 1.5", "is 1,5", false),
+        ("were: 30 20", "were: 3020", false),
+        ("Correct", "Incorrect", false),
+        ("Too low", "Too high", false),
+        ("Too low", "Too lob", false),
+        ("lower\nloser", "loser\nloser", false),
+        ("so 5 < 7", "so 5 > 7", false),
+        ("so 5 * 7", "so 5 - 7", false),
+        ("*\n**\n***", "*\n**\n**", false),
+        ("X..", ".X.", false),
+        ("a line\nanother", "a line", false),
+    ];
+    for (expected, actual, earns) in table {
+        let verdict = verdict("", None, expected, actual);
+        assert!(!verdict.passed() && verdict.format_only == earns, "{expected:?} against {actual:?}");
+    }
+}
+
+/// What `{{...}}` means, written as plainly as can be.
+fn glob(pattern: &[&str], lines: &[&str]) -> bool {
+    match (pattern.split_first(), lines.split_first()) {
+        (None, _) => lines.is_empty(),
+        (Some((&"{{...}}", rest)), first) => {
+            glob(rest, lines)
+                || first.is_some_and(|(line, after)| !line.contains("<<") && glob(pattern, after))
+        }
+        (Some((wanted, rest)), first) => {
+            first.is_some_and(|(line, after)| wanted == line && glob(rest, after))
+        }
+    }
+}
+
+fn lines_of(choices: &'static [&'static str]) -> impl Strategy<Value = Vec<&'static str>> {
+    prop::collection::vec(prop::sample::select(choices), 0..6)
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn wildcards_agree_with_their_definition(pattern in lines_of(&["a", "b", "? <<1>>", "{{...}}", "{{...}}"]), lines in lines_of(&["a", "b", "? <<1>>"])) {
+        prop_assert_eq!(verdict("", None, &pattern.join("\n"), &lines.join("\n")).passed(), glob(&pattern, &lines));
+    }
+
+    #[test]
+    fn escaped_text_matches_itself_and_no_change_of_it(text in "[{}<>.a\\\\é]{1,12}", at: prop::sample::Index, marked: bool) {
+        let matcher = Matcher::new(&crate::spec::Expected::parse(&escape(&text, marked), marked).unwrap(), &Default::default());
+        let matches = |text: &str| matcher.matches(&[crate::recording::Line::printed(text)]);
+        let mut changed: Vec<char> = text.chars().collect();
+        let at = at.index(changed.len());
+        changed[at] = 'X';
+        prop_assert!(matches(&text) && !matches(&String::from_iter(changed)));
+    }
+
+    #[test]
+    fn an_alignment_keeps_every_line(pattern in lines_of(&["a", "b {{.*}}", "? <<1>>", "{{...}}"]), lines in lines_of(&["a", "b 1", "c", "! <<1>>"])) {
+        if let Some(alignment) = verdict("", None, &pattern.join("\n"), &lines.join("\n")).alignment {
+            let mut kept: Vec<String> = alignment.blocks().flat_map(Block::actual).map(|line| line.marked("<<", ">>")).collect();
+            let mut lines = lines;
+            kept.sort();
+            lines.sort_unstable();
+            prop_assert_eq!(kept, lines);
+            prop_assert!(alignment.blocks().any(|block| matches!(block, Block::Changed { .. })), "a failure must show a difference");
+        }
+    }
+}

@@ -28,7 +28,8 @@ pub fn example(rows: &[Row], view: &View) -> Vec<String> {
 /// One group of lines for each row, so that a caller can cut between rows.
 pub fn render(rows: &[Row], labels: Labels, view: &View) -> Vec<Vec<String>> {
     let painter = Painter { color: view.color };
-    let fold = |text: &str| vec![format!("  {:8}  {}", "", painter.paint(DIM, &format!("[{text}]")))];
+    let indent = if view.side_by_side { 0 } else { 8 };
+    let fold = |text: &str| vec![format!("  {:indent$}  {}", "", painter.paint(DIM, &format!("[{text}]")))];
     let column = (view.width.saturating_sub(10) / 2).clamp(10, 100);
     let mut groups: Vec<Vec<String>> = Vec::new();
     if view.side_by_side {

@@ -59,19 +59,22 @@ fn telling_case(outcome: &Outcome) -> Option<&CaseOutcome> {
         .findings
         .first()
         .filter(|finding| !matches!(finding.kind, Kind::SyntaxError | Kind::CompileError))?;
-    let shown = outcome.cases_with(CaseStatus::Failed).filter(|case| {
-        first.cases.contains(&case.name) && !case.transcript.is_empty() | !case.diff.is_empty()
-    });
-    shown.min_by_key(|case| (case.diff.is_empty(), case.transcript.len()))
+    let shown = outcome
+        .cases_with(CaseStatus::Failed)
+        .filter(|case| first.cases.contains(&case.name) && !case.diff.is_empty());
+    shown.min_by_key(|case| case.transcript.len())
 }
 
 pub fn finding(finding: &Finding, view: &View) -> Vec<String> {
     let painter = Painter { color: view.color };
-    let aside = match finding.cases.len() {
-        _ if finding.deduction > 0.0 => format!("  (-{})", points(finding.deduction)),
-        0 => String::new(),
-        cases => format!("  ({})", count(cases, "case")),
-    };
+    let cases = (!finding.cases.is_empty()).then(|| count(finding.cases.len(), "case"));
+    let deduction =
+        (finding.deduction > 0.0).then(|| format!("-{} from the score", points(finding.deduction)));
+    let aside = cases
+        .into_iter()
+        .chain(deduction)
+        .reduce(|a, b| format!("{a}, {b}"))
+        .map_or(String::new(), |aside| format!("  ({aside})"));
     let place = place(finding).map_or(String::new(), |place| format!("{}  ", painter.paint(PLACE, &place)));
     let mut lines = vec![format!(
         "{place}{}{}",

@@ -11,16 +11,19 @@ impl Sources {
         self.0.first().is_some_and(|main| main.facts.tree.is_some())
     }
 
-    /// A finding for each broken rule.
-    pub fn broken(&self, rules: &[Rule]) -> Vec<Finding> {
+    /// The broken rules, each with its finding. One that cannot be kept because another is broken is not charged.
+    pub fn broken<'a>(&self, rules: &'a [Rule]) -> Vec<(&'a Rule, Finding)> {
         if !self.can_judge_rules() {
             return Vec::new();
         }
-        rules
-            .iter()
-            .enumerate()
-            .filter_map(|(index, rule)| Some(self.judge(rule)?.cause(format!("rule {index}"))))
-            .collect()
+        let judged = |(index, rule)| Some((rule, self.judge(rule)?.cause(format!("rule {index}"))));
+        let mut broken: Vec<(&Rule, Finding)> = rules.iter().enumerate().filter_map(judged).collect();
+        let absent: Vec<&Pattern> =
+            broken.iter().filter(|(rule, _)| rule.required).map(|(rule, _)| &rule.pattern).collect();
+        broken.retain(|(rule, _)| {
+            !rule.required || !absent.iter().any(|absent| presupposes(&rule.pattern, absent))
+        });
+        broken
     }
 
     fn judge(&self, rule: &Rule) -> Option<Finding> {
@@ -58,6 +61,20 @@ impl Sources {
             }
             _ => None,
         }
+    }
+}
+
+fn presupposes(pattern: &Pattern, other: &Pattern) -> bool {
+    match (pattern, other) {
+        (Pattern::Construct { leaves: Some(left), .. }, Pattern::Construct { construct, .. }) => {
+            left == construct
+        }
+        (Pattern::Call { names, .. }, Pattern::Function { name, .. }) if names.contains(name) => true,
+        (
+            Pattern::Call { inside, .. } | Pattern::Construct { inside, .. },
+            Pattern::Function { name, .. },
+        ) => inside.as_ref() == Some(name),
+        _ => false,
     }
 }
 
@@ -212,7 +229,10 @@ mod tests {
             Spec::parse(&format!("[[rule]]\ndeduct = 1\nforbid = {{ {pattern} }}"), "s.toml".as_ref(), "s")
                 .unwrap();
         let files = [("a.py".to_owned(), File::plain(source))].into();
-        Sources::read(&files, "a.py", "a.py").broken(&spec.rules).first().map(|finding| finding.line.unwrap())
+        Sources::read(&files, "a.py", "a.py")
+            .broken(&spec.rules)
+            .first()
+            .map(|(_, finding)| finding.line.unwrap())
     }
 
     #[test]

@@ -161,5 +161,4 @@ def show_without_our_frames(kind: type[BaseException], error: BaseException, tra
 sys.excepthook = show_without_our_frames
 if "random" in sys.modules:
     patch(sys.modules["random"])
-else:
-    sys.meta_path.insert(0, Finder())
+sys.meta_path.insert(0, Finder())

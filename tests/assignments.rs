@@ -1,0 +1,121 @@
+//! The three built-in specs: every right program gets full marks, and each fault is named alone.
+
+use crate::scenarios::play;
+use crate::support::{BINARY, Lab, can_run, project, text};
+
+const NAMES: [&str; 3] = ["guess_num", "guessing", "pe10"];
+
+#[test]
+fn the_references_and_the_models_pass() {
+    for name in NAMES {
+        let lab = Lab::new();
+        lab.run(&format!("check --spec {name} -- {BINARY} play {name}")).exits(0).says("Score: 10/10");
+        lab.run(&format!("check --exact {}", project(&format!("reference/python/{name}.py"))))
+            .exits(0)
+            .says("10 of 10 cases passed");
+    }
+}
+
+#[test]
+fn right_programs_in_every_style_get_full_marks() {
+    for name in NAMES {
+        let styles: Vec<_> = std::fs::read_dir(project(&format!("tests/fixtures/correct/{name}")))
+            .unwrap()
+            .flatten()
+            .collect();
+        assert!(styles.len() >= 8);
+        for style in styles {
+            let file = style.path().read_dir().unwrap().next().unwrap().unwrap().path().display().to_string();
+            if can_run(&file) {
+                Lab::new().run(&format!("check --spec {name} {file}")).exits(0).says("Score: 10/10");
+            }
+        }
+    }
+}
+
+#[test]
+fn single_faults_in_guess_num() {
+    play("guess_num", "");
+}
+
+#[test]
+fn single_faults_in_guessing() {
+    play("guessing", "");
+}
+
+#[test]
+fn single_faults_in_pe10() {
+    play("pe10", "");
+}
+
+#[test]
+fn a_java_secret_is_judged_without_a_pin() {
+    if !can_run("GuessNum.java") {
+        return;
+    }
+    let source = |before: &str, during: &str| {
+        format!(
+            r#"class GuessNum {{ public static void main(String[] args) {{
+                var in = new java.util.Scanner(System.in);
+                int target = {before};
+                System.out.print("Enter number of players: ");
+                int players = in.nextInt();
+                System.out.println("I'm thinking of a number between 1 and 100. Guess what it is.");
+                for (int turn = 0; turn < 100; turn++) {{
+                    System.out.print("Player " + (turn % players + 1) + "? ");
+                    int guess = in.nextInt();
+                    target = {during};
+                    if (guess == target) {{ System.out.println("***PLAYER " + (turn % players + 1) + " WINS!***"); break; }}
+                    System.out.println(guess < target ? "Too low." : "Too high.");
+                }} }} }}"#
+        )
+    };
+    let draw = "new java.util.Random().nextInt(100) + 1";
+    for (source, kind) in [(source("42", "target"), "fixed_secret"), (source("0", draw), "changing_secret")] {
+        let result = &Lab::new()
+            .write("GuessNum.java", source)
+            .run("check GuessNum.java --format json")
+            .exits(1)
+            .submissions()[0];
+        assert_eq!(result["findings"][0]["kind"], kind);
+        assert_eq!(result["cases"][0]["status"], "skipped");
+        assert!(text(&result["notes"][0]).contains("range"));
+    }
+}
+
+#[test]
+fn a_person_can_play() {
+    let start = |line: &str| rexpect::spawn(&format!("{BINARY} play {line}"), Some(30_000)).unwrap();
+    let mut game = start("guess_num --seed 211");
+    for (prompt, answer) in [
+        ("players: ", "two"),
+        ("whole number.\r\nEnter number of players: ", "0"),
+        ("one player.", "2"),
+        ("Player 1? ", "73"),
+    ] {
+        game.exp_string(prompt).unwrap();
+        game.send_line(answer).unwrap();
+    }
+    game.exp_string("***PLAYER 1 WINS!***").unwrap();
+
+    let mut game = start("guessing --max 50");
+    game.exp_string("between 0 and 50: ").unwrap();
+    game.send_control('d').unwrap();
+    assert_eq!(game.exp_eof().unwrap().trim(), "");
+    assert!(matches!(game.process().wait().unwrap(), rexpect::process::WaitStatus::Exited(_, 0)));
+}
+
+#[test]
+fn the_pe10_reference_equals_the_model_for_any_seed() {
+    let seeds = "$(seq 0 150) -7 123456789012345678901234567890";
+    let lab = Lab::new();
+    lab.write("pe10.py", crate::support::model("pe10"));
+    let reference =
+        lab.shell(&format!("for seed in {seeds}; do echo $seed | ptygrade play pe10; done")).exits(0);
+    let model = lab
+        .shell(&format!(
+            "printf '%s\\n' {seeds} | python3 -Bc 'import pe10\nfor _ in range(153): pe10.main()'"
+        ))
+        .exits(0);
+    assert_eq!(reference.out, model.out);
+}
