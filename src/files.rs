@@ -33,6 +33,25 @@ impl File {
     }
 }
 
+/// A file or a folder of the instructor's, keyed by the paths from `base`. Links are followed.
+pub fn read_tree(root: &Path, base: &Path) -> io::Result<Files> {
+    const LARGEST: u64 = 64 << 20;
+    let (mut found, mut total) = (Files::new(), 0);
+    for entry in walkdir::WalkDir::new(root).follow_links(true) {
+        let path = entry?.into_path();
+        let metadata = path.metadata()?;
+        total += metadata.len();
+        if total > LARGEST {
+            return Err(io::Error::other(format!("it is larger than {}", ByteSize(LARGEST))));
+        }
+        if metadata.is_file() {
+            let inside: std::path::PathBuf = path.strip_prefix(base).unwrap_or(&path).components().collect();
+            found.insert(inside.to_string_lossy().into_owned(), File::read(&path)?);
+        }
+    }
+    Ok(found)
+}
+
 /// Writes into an empty folder.
 pub fn unpack(files: &Files, folder: &Path) -> io::Result<()> {
     for (name, file) in files {

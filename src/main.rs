@@ -1,5 +1,6 @@
 //! An autograder and transcript-conformance tester. docs/architecture.md is the map.
 
+mod author;
 mod cli;
 mod diagnose;
 mod files;

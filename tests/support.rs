@@ -35,7 +35,7 @@ pub fn can(is_possible: bool, what: &str) -> bool {
     if !is_possible {
         assert!(std::env::var_os("PTYGRADE_TEST_ALL").is_none(), "cannot test {what}");
         // The harness would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "skipped: {what}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {what}");
     }
     is_possible
 }

@@ -15,7 +15,11 @@ fn transcripts_are_identical_beside_busy_loops() {
     let done = AtomicBool::new(false);
     let transcripts = std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let play = |(file, percent): (&str, usize)| {
             let case = |number| {

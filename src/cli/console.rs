@@ -10,7 +10,7 @@ use std::io::{self, BufWriter, Write};
 #[derive(Debug, Clone, Copy)]
 pub struct Console {
     pub out: Painter,
-    err: Painter,
+    pub err: Painter,
 }
 
 impl Console {
@@ -54,6 +54,11 @@ impl Console {
 
     pub fn note(self, text: &str) {
         self.aside(BOLD, "note:", text);
+    }
+
+    /// Text that a painter has already made safe, for standard error.
+    pub fn show(self, text: &str) {
+        let _ = writeln!(io::stderr(), "{text}");
     }
 
     fn aside(self, style: Style, label: &str, text: &str) {

@@ -143,16 +143,24 @@ pub struct Selection {
     exact: bool,
 }
 
+/// The indexes of the cases that are named, or of all if none is.
+pub fn chosen_cases(spec: &Spec, wanted: &[String]) -> Result<Vec<usize>, Problem> {
+    let names: Vec<&str> = spec.cases.iter().map(|case| &*case.name).collect();
+    match wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        Some(unknown) => Err(Problem::unknown("case", unknown, &names)),
+        None => Ok((0..names.len())
+            .filter(|&index| wanted.is_empty() || wanted.iter().any(|name| name == names[index]))
+            .collect()),
+    }
+}
+
 impl Selection {
     pub fn load(&self, name: &str, console: Console, scratch: &Path) -> Result<Spec> {
         let mut spec = Spec::load(name, scratch)?;
         spec.check_complete()?;
         spec.warnings.iter().for_each(|warning| console.warn(&warning.to_string()));
-        let names: Vec<&str> = spec.cases.iter().map(|case| &*case.name).collect();
-        if let Some(unknown) = self.cases.iter().find(|name| !names.contains(&name.as_str())) {
-            bail!(Problem::unknown("case", unknown, &names));
-        }
-        spec.cases.retain(|case| self.cases.is_empty() || self.cases.iter().any(|name| **name == *case.name));
+        spec.cases =
+            chosen_cases(&spec, &self.cases)?.into_iter().map(|index| spec.cases[index].clone()).collect();
         for case in spec.cases.iter_mut().filter(|_| self.exact) {
             case.compare = case.compare.exact();
         }

@@ -21,6 +21,11 @@ pub fn is_crash(recording: &Recording) -> bool {
     !matches!(recording.ending, Ending::Exited(0) | Ending::AskedForMore)
 }
 
+/// Like [`is_crash`], but an exit status that the program chose is no breakdown.
+pub fn has_broken_down(recording: &Recording) -> bool {
+    matches!(recording.ending, Ending::Limit(_)) || read(recording, &Sources::default()).is_some()
+}
+
 pub fn read(recording: &Recording, sources: &Sources) -> Option<Crash> {
     let text = &recording.transcript;
     let (start, finding) = match recording.ending {

@@ -1,6 +1,6 @@
 //! From verdicts and source to findings, for a student and for a class. Pure, like `judge`.
 
-mod characters;
+pub mod characters;
 mod class;
 mod crash;
 mod ending;
@@ -12,7 +12,7 @@ mod story;
 mod wording;
 
 pub use class::mistakes;
-pub use crash::{compile_error, is_crash};
+pub use crash::{compile_error, has_broken_down, is_crash};
 pub use rows::{diff_rows, text_diff, transcript_rows};
 pub use story::Vocabulary;
 

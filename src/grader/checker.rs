@@ -19,7 +19,6 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 const LONGEST_ANSWER: u64 = 8 << 20;
-const MOST_NEIGHBOURS: usize = 200;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -71,21 +70,8 @@ impl Checkers {
     }
 }
 
-/// The checker, and the files beside it that it names.
 fn identity(path: &Path) -> [u8; 32] {
-    let text = String::from_utf8_lossy(&files::read_limited(path, 1 << 20).unwrap_or_default()).into_owned();
-    let mut used: Vec<PathBuf> =
-        files::folder_of(path).read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    used.retain(|other| {
-        let name = other.file_name().unwrap_or_default().to_string_lossy();
-        let is_module =
-            files::extension(&name) == files::extension(&path.to_string_lossy()) && other.is_file();
-        other == path
-            || (text.contains(&*name) && other.is_file())
-            || (is_module && crate::text::mentions(&text, files::stem(&name)))
-    });
-    used.sort();
-    files::digest(&used.iter().take(MOST_NEIGHBOURS).map(|path| files::stamp(path)).collect::<Vec<_>>())
+    files::digest(&Checker::with_neighbours(path).iter().map(|path| files::stamp(path)).collect::<Vec<_>>())
         .into()
 }
 

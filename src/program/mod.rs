@@ -116,10 +116,6 @@ impl Program {
         })
     }
 
-    pub fn language(&self) -> Option<Language> {
-        Language::of(&self.main)
-    }
-
     /// Covers all that decides how the program runs, and nothing that differs from one grading run to the next.
     pub fn identity(&self) -> blake3::Hash {
         let hooks = self.hooks.to_string_lossy();

@@ -3,7 +3,7 @@
 mod class_table;
 mod csv;
 pub mod diff;
-mod feedback;
+pub mod feedback;
 pub mod folder;
 mod github;
 mod gradescope;

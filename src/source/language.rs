@@ -24,6 +24,17 @@ impl Language {
         }
     }
 
+    /// A command that it needs, and after a colon the Debian package that has it.
+    pub fn debian_package(self) -> &'static str {
+        match self {
+            Language::Python => "python3:python3",
+            Language::C => "gcc:build-essential",
+            Language::Cpp => "g++:build-essential",
+            Language::Java => "javac:default-jdk-headless",
+            Language::JavaScript => "node:nodejs",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Language::Python => "Python",

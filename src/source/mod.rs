@@ -3,7 +3,7 @@
 mod c_like;
 mod facts;
 mod language;
-mod python;
+pub mod python;
 mod recursion;
 mod rules;
 

@@ -2,9 +2,9 @@
 
 use super::raw::{RawCase, RawDraw};
 use super::{Call, Compare, Constant, Expected, Fault, Limits, Piece, Secret, Wait, Words, fault};
-use crate::files::{self, File, Files};
+use crate::files::{self, Files};
 use crate::problem::Problem;
-use crate::text::shorten;
+use crate::text::{mentions, shorten};
 use regex::Regex;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,6 @@ use std::sync::Arc;
 /// The terminal silently drops whatever is typed past this many bytes of a line.
 const LONGEST_INPUT: usize = 4095;
 const MOST_SECRETS: i64 = 1000;
-const LARGEST_FILES: usize = 64 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Case {
@@ -73,6 +72,32 @@ impl Checker {
             return fault("checker", format!("the checker `{name}` does not exist"), help);
         }
         Ok(Checker { path, args })
+    }
+
+    /// The checker at `path`, and the files beside it that it names.
+    pub fn with_neighbours(path: &Path) -> Vec<PathBuf> {
+        let text =
+            String::from_utf8_lossy(&files::read_limited(path, 1 << 20).unwrap_or_default()).into_owned();
+        // A module is named without its extension, but so is many a word in a comment.
+        let imports: String = text
+            .lines()
+            .filter(|line| crate::regex!(r"^\s*(import|from)\b|require\(").is_match(line))
+            .flat_map(|line| [line, "\n"])
+            .collect();
+        let mut used: Vec<PathBuf> = files::folder_of(path)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
+        used.retain(|other| {
+            let name = other.file_name().unwrap_or_default().to_string_lossy();
+            let is_module = other.extension() == path.extension() && mentions(&imports, files::stem(&name));
+            other.is_file() && (other.file_name() == path.file_name() || mentions(&text, &name) || is_module)
+        });
+        used.sort();
+        used
     }
 }
 
@@ -228,32 +253,14 @@ fn draw(RawDraw { from, to, value }: RawDraw) -> Result<Draw, Fault> {
 /// A path inside the spec's folder keeps its place in the working folder; any other keeps its last part.
 fn read_files(names: &[String], folder: &Path) -> Result<Files, Fault> {
     let mut found = Files::new();
-    let mut total = 0;
     for name in names {
         let root = folder.join(name);
         let base = if files::stays_inside(name) { folder } else { files::folder_of(&root) };
-        let unreadable = |error: std::io::Error| {
-            (
-                "files",
-                Problem::new(format!("cannot read `{name}`: {error}"), "give its path relative to the spec"),
-            )
-        };
-        for entry in walkdir::WalkDir::new(&root).follow_links(true) {
-            let path = entry.map_err(|error| unreadable(error.into()))?.into_path();
-            let metadata = path.metadata().map_err(unreadable)?;
-            total += metadata.len() as usize;
-            if total > LARGEST_FILES {
-                return fault(
-                    "files",
-                    "a case's files are larger than 64 MiB",
-                    "open them in place with the spec's `read`",
-                );
-            }
-            if metadata.is_file() {
-                let inside: PathBuf = path.strip_prefix(base).unwrap_or(&path).components().collect();
-                found.insert(inside.to_string_lossy().into_owned(), File::read(&path).map_err(unreadable)?);
-            }
-        }
+        let help = "give its path relative to the spec; open what is large in place, with the spec's `read`";
+        found.extend(
+            files::read_tree(&root, base)
+                .map_err(|error| ("files", Problem::new(format!("cannot read `{name}`: {error}"), help)))?,
+        );
     }
     Ok(found)
 }

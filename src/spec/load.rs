@@ -1,7 +1,7 @@
 //! From a file to a checked spec.
 
 use super::raw::{RawCase, RawSpec};
-use super::{Case, Compare, Fault, Limits, Rule, Spec, builtin, document, fault};
+use super::{Case, Compare, Explore, Fault, Limits, Rule, Spec, builtin, document, fault};
 use crate::files;
 use crate::problem::Problem;
 use anyhow::{Result, bail};
@@ -28,7 +28,12 @@ impl Spec {
             }
             None => bail!(Problem::unknown("spec", name, &builtin::names())),
         };
-        Ok(Spec::parse(&document::read(&path)?, &std::path::absolute(&path)?, &label)?)
+        let spec = Spec::parse(
+            &document::read(&path)?,
+            &files::folder_of(&path).canonicalize()?.join(path.file_name().unwrap_or_default()),
+            &label,
+        )?;
+        Ok(Spec { is_builtin: path.starts_with(scratch), ..spec })
     }
 
     pub fn parse(text: &str, path: &Path, label: &str) -> Result<Spec, Problem> {
@@ -40,6 +45,7 @@ impl Spec {
 
         check_top(&raw, folder).map_err(|fault| locate(None, fault))?;
         let (limits, compare) = defaults(&raw).map_err(|fault| locate(None, fault))?;
+        let explore = raw.explore.as_ref().map(|raw| Explore::resolve(raw, folder)).transpose();
         let rule = |(index, raw)| Rule::resolve(raw).map_err(|fault| locate(Some(("rule", index)), fault));
         let rules = raw.rule.iter().enumerate().map(rule).collect::<Result<_, _>>()?;
 
@@ -82,6 +88,8 @@ impl Spec {
             name,
             path: path.to_owned(),
             label: label.to_owned(),
+            is_builtin: false,
+            explore: explore.map_err(|fault| locate(None, fault))?,
             files: raw.file.as_ref().map(super::Words::to_vec).unwrap_or_default(),
             solution: raw.solution.as_ref().map(|solution| folder.join(solution)),
             build: raw.build.clone(),

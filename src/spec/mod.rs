@@ -5,6 +5,7 @@ mod case;
 mod compare;
 pub mod document;
 mod expected;
+mod explore;
 mod limits;
 mod load;
 pub mod raw;
@@ -13,6 +14,7 @@ mod rule;
 pub use case::{Case, Checker, Draw, Pin};
 pub use compare::Compare;
 pub use expected::{ANY_LINES, Expected, ExpectedLine, Piece, escape};
+pub use explore::{Answer, Explore};
 pub use limits::Limits;
 pub use raw::{Call, Constant, Construct, Partial, Scalar, Secret, Wait, Words};
 pub use rule::{Pattern, Rule};
@@ -27,6 +29,7 @@ pub struct Spec {
     pub path: PathBuf,
     /// How messages name the file: its path as given, or the built-in's name.
     pub label: String,
+    pub is_builtin: bool,
     /// The names that a student may hand in.
     pub files: Vec<String>,
     pub solution: Option<PathBuf>,
@@ -34,6 +37,7 @@ pub struct Spec {
     pub run: Option<Words>,
     pub read: Vec<PathBuf>,
     pub partial: Option<Partial>,
+    pub explore: Option<Explore>,
     pub rules: Vec<Rule>,
     pub cases: Vec<Case>,
     pub warnings: Vec<Problem>,

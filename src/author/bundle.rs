@@ -1,0 +1,182 @@
+//! A spec with the files that it needs: for students, or for Gradescope.
+
+use crate::files::{self, File, Files};
+use crate::problem::Problem;
+use crate::spec::Spec;
+use anyhow::{Context, Result, bail};
+use std::io::{Seek, Write};
+use std::path::Path;
+use toml_edit::visit_mut::{self, VisitMut};
+use toml_edit::{DocumentMut, Item, Value};
+
+const SETUP: &str = r#"#!/usr/bin/env bash
+# Gradescope runs this once, when it builds the image.
+set -euo pipefail
+source=$(dirname "$(readlink -f "$0")")
+[ -f "$source/ptygrade" ] || source=/autograder/source
+for need in NEEDS; do
+    if ! command -v "${need%%:*}" > /dev/null; then
+        apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y "${need##*:}"
+    fi
+done
+chmod +x "$source/ptygrade"
+find "$source/spec" -type f -exec chmod +x {} +
+# This stops the build if the binary does not suit the image.
+"$source/ptygrade" doctor
+"#;
+
+const RUN: &str = r#"#!/usr/bin/env bash
+# Gradescope runs this for each submission.
+cd "$(dirname "$(readlink -f "$0")")" || exit
+[ -d submission ] || cd /autograder || exit
+source/ptygrade check --spec source/spec/spec.toml --hidden --format gradescope=results/results.json submission
+# A failed check is a result. Anything worse is a failure of the autograder.
+[ $? -le 1 ]
+"#;
+
+/// Without hidden cases, the solution, the cases that need it, and comments, which may speak of any of those.
+pub fn for_students(spec: &Spec) -> Result<Files> {
+    let mut document: DocumentMut = spec.text.parse()?;
+    let mut is_kept = spec.cases.iter().map(|case| !case.hidden && case.secret.is_none());
+    match document.get_mut("case") {
+        Some(Item::ArrayOfTables(cases)) => cases.retain(|_| is_kept.next() == Some(true)),
+        Some(Item::Value(Value::Array(cases))) => cases.retain(|_| is_kept.next() == Some(true)),
+        _ => {}
+    }
+    document.remove("solution");
+    document.remove("explore");
+    WithoutComments.visit_document_mut(&mut document);
+    document.set_trailing("");
+    let files = gather(spec, document)?;
+    let solution = spec.solution.as_ref().and_then(|path| File::read(path).ok());
+    if let Some((name, _)) =
+        files.iter().find(|(_, file)| solution.as_ref().is_some_and(|solution| solution.bytes == file.bytes))
+    {
+        bail!(Problem::new(
+            format!("a visible case needs {name}, which is the solution"),
+            "hide that case, or make its checker stand alone"
+        ));
+    }
+    Ok(files)
+}
+
+pub fn write_autograder(spec: &Spec, binary: &Path, out: impl Write + Seek) -> Result<()> {
+    let mut document: DocumentMut = spec.text.parse()?;
+    document.remove("explore");
+    // It is uploaded to another party, so it goes along only if grading needs it.
+    match spec.solution.as_ref().filter(|_| spec.cases.iter().any(|case| case.secret.is_some())) {
+        Some(path) => document["solution"] = toml_edit::value(path.to_string_lossy().as_ref()),
+        None => drop(document.remove("solution")),
+    }
+    let mut needs = vec!["python3:python3"];
+    needs.extend(
+        spec.files
+            .iter()
+            .filter_map(|name| crate::source::Language::of(name))
+            .map(crate::source::Language::debian_package),
+    );
+    needs.dedup();
+    let mut files: Files =
+        gather(spec, document)?.into_iter().map(|(name, file)| (format!("spec/{name}"), file)).collect();
+    files.insert("setup.sh".into(), File::plain(SETUP.replace("NEEDS", &needs.join(" "))));
+    files.insert("run_autograder".into(), File::plain(RUN));
+    files.insert(
+        "ptygrade".into(),
+        File::read(binary).with_context(|| format!("cannot read {}", binary.display()))?,
+    );
+
+    let mut zip = zip::ZipWriter::new(out);
+    for (name, file) in files {
+        zip.start_file(
+            name,
+            zip::write::SimpleFileOptions::default().unix_permissions(0o755).compression_level(Some(3)),
+        )?;
+        zip.write_all(&file.bytes)?;
+    }
+    zip.finish()?;
+    Ok(())
+}
+
+/// Copies what the document names, and points it at the copies.
+fn gather(spec: &Spec, mut document: DocumentMut) -> Result<Files> {
+    if !document.contains_key("name") {
+        document["name"] = toml_edit::value(&spec.name);
+    }
+    let mut gatherer = Gatherer { spec, files: Files::new(), result: Ok(()) };
+    gatherer.visit_document_mut(&mut document);
+    gatherer.result?;
+    gatherer.files.insert("spec.toml".to_owned(), File::plain(document.to_string().trim_start()));
+    Ok(gatherer.files)
+}
+
+struct Gatherer<'a> {
+    spec: &'a Spec,
+    files: Files,
+    result: Result<()>,
+}
+
+impl Gatherer<'_> {
+    fn take(&mut self, key: &str, value: &mut Value) -> Result<()> {
+        // What is opened by an absolute path belongs to the machine.
+        let Some(name) = value.as_str().filter(|name| key != "read" || !name.starts_with('/')) else {
+            return Ok(());
+        };
+        let path = self.spec.folder().join(name);
+        let own_name = if files::stays_inside(name) {
+            name.trim_end_matches('/')
+        } else {
+            files::base_name(name.trim_end_matches('/'))
+        }
+        .to_owned();
+        let beside = own_name.strip_suffix(files::base_name(&own_name)).unwrap_or_default();
+        let needed = if key == "checker" { crate::spec::Checker::with_neighbours(&path) } else { vec![path] };
+        for path in needed.iter().filter(|path| **path != self.spec.path) {
+            let tree = files::read_tree(path, files::folder_of(path))
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            self.files.extend(
+                tree.into_iter()
+                    .map(|(name, file)| (format!("{}{name}", beside.trim_start_matches("./")), file)),
+            );
+        }
+        *value = own_name.into();
+        Ok(())
+    }
+}
+
+impl VisitMut for Gatherer<'_> {
+    fn visit_table_like_kv_mut(&mut self, key: toml_edit::KeyMut, item: &mut Item) {
+        let values: Vec<&mut Value> = match (key.get(), &mut *item) {
+            ("case", item) => return self.visit_item_mut(item),
+            ("files" | "read", Item::Value(Value::Array(paths))) => paths.iter_mut().collect(),
+            ("checker", Item::Value(Value::Array(words))) => words.iter_mut().take(1).collect(),
+            ("checker" | "solution", Item::Value(path)) => vec![path],
+            _ => return,
+        };
+        for value in values {
+            if self.result.is_ok() {
+                self.result = self.take(key.get(), value);
+            }
+        }
+    }
+}
+
+struct WithoutComments;
+
+impl VisitMut for WithoutComments {
+    fn visit_table_mut(&mut self, table: &mut toml_edit::Table) {
+        table.decor_mut().clear();
+        table.fmt();
+        visit_mut::visit_table_mut(self, table);
+    }
+
+    fn visit_inline_table_mut(&mut self, table: &mut toml_edit::InlineTable) {
+        table.fmt();
+        table.set_trailing("");
+        visit_mut::visit_inline_table_mut(self, table);
+    }
+
+    fn visit_array_mut(&mut self, array: &mut toml_edit::Array) {
+        array.fmt();
+        visit_mut::visit_array_mut(self, array);
+    }
+}

@@ -1,0 +1,74 @@
+//! Changes a spec's file, and keeps its comments, layout, encoding and line ends.
+
+use super::draft::{Draft, block};
+use crate::problem::Problem;
+use crate::spec::{Spec, document};
+use crate::text::Saved;
+use crate::{files, text};
+use anyhow::{Context, Result, bail};
+use toml_edit::{DocumentMut, Item};
+
+pub struct Editor<'a> {
+    spec: &'a Spec,
+    text: String,
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(spec: &'a Spec) -> Result<Self> {
+        if spec.is_builtin {
+            bail!(Problem::new(
+                "a built-in spec cannot be changed",
+                format!("make a copy first: ptygrade spec copy {}", spec.name)
+            ));
+        }
+        Ok(Editor { spec, text: spec.text.clone() })
+    }
+
+    /// `wanted`, or else the first free "`stem` N".
+    pub fn free_name(&self, wanted: Option<String>, stem: &str) -> Result<String> {
+        let is_free = |name: &String| self.spec.cases.iter().all(|case| *case.name != **name);
+        match wanted {
+            Some(name) if !is_free(&name) => bail!(Problem::new(
+                format!("there is a case named `{name}` already"),
+                "choose another --name"
+            )),
+            Some(name) => Ok(name),
+            None => (self.spec.cases.len() + 1..)
+                .map(|number| format!("{stem} {number}"))
+                .find(is_free)
+                .context("no name is free"),
+        }
+    }
+
+    pub fn append(&mut self, name: &str, draft: &Draft) {
+        self.text = format!("{}\n\n{}", self.text.trim_end_matches('\n'), draft.to_toml(name));
+    }
+
+    pub fn set_expected(&mut self, case: usize, expected: &str) -> Result<()> {
+        let mut document: DocumentMut = self.text.parse()?;
+        let entry = &mut document["case"][case]["expected"];
+        let mut new = block(expected);
+        if let Some(old) = entry.as_value() {
+            *new.decor_mut() = old.decor().clone();
+        }
+        *entry = Item::Value(new);
+        self.text = document.to_string();
+        Ok(())
+    }
+
+    pub fn save(self) -> Result<()> {
+        let Spec { path, label, .. } = self.spec;
+        Spec::parse(&self.text, path, label)
+            .context("the changed spec would not load, so it was not written")?;
+        if document::read(path)? != self.spec.text {
+            bail!(
+                Problem::new("it was changed meanwhile, so nothing was written", "run the command again")
+                    .at(label)
+            );
+        }
+        let (old, saved) = Saved::decode(&std::fs::read(path)?);
+        let text =
+            if old.contains("\r\n") { text::unix_lines(&self.text).replace('\n', "\r\n") } else { self.text };
+        files::write_atomically(path, &saved.encode(&text))
+    }
+}

@@ -1,0 +1,172 @@
+//! Finds what was typed in a pasted log, by playing the solution against it.
+
+use super::player::{Game, Player};
+use crate::recording::{Ending, Recording};
+use crate::spec::raw::RawDraw;
+use crate::text;
+use anyhow::Result;
+
+const MOST_RUNS: usize = 1500;
+const LONGEST_INPUT: usize = 200;
+const MOST_WORDS: usize = 20;
+const MOST_DRAWS: usize = 10;
+
+/// The furthest that the solution and the log agree.
+#[derive(Debug, Default, Clone)]
+pub struct Disagreement {
+    /// The 1-based line of the log.
+    pub line: usize,
+    pub log: String,
+    pub solution: String,
+    reached: usize,
+    game: Game,
+}
+
+/// `start` brings the arguments and any seed.
+pub fn find_game(player: &Player, log: &str, start: Game) -> Result<Result<Game, Disagreement>> {
+    let compare = player.spec.extra_case(&start.raw_case())?.compare;
+    let canonical = |text: &str| compare.canonical(text);
+    let log = canonical(&log.replace('\u{a0}', " "));
+    let search = |game: Game| {
+        let mut search = Search {
+            player,
+            log: &log,
+            canonical: &canonical,
+            ignore_case: compare.ignore_case,
+            runs: 0,
+            furthest: None,
+        };
+        Ok::<_, anyhow::Error>(search.extend(game)?.ok_or(search.furthest.unwrap_or_default()))
+    };
+    let mut furthest = match search(Game { seed: start.seed.or(Some(1)), ..start.clone() })? {
+        Ok(game) => return Ok(Ok(game)),
+        Err(furthest) => furthest,
+    };
+    if start.seed.is_some() || !player.depends_on_seed(&furthest.game)? {
+        return Ok(Err(furthest));
+    }
+    // The log's own random number is likely to stand near its end. Any pin makes the solution name its range.
+    let probe =
+        player.play(&Game { draw: Some(RawDraw { from: 0, to: 1, value: 0 }), ..furthest.game.clone() })?;
+    let range = probe
+        .draws()
+        .find_map(|(range, _)| range)
+        .and_then(|(from, to)| Some((i32::try_from(from).ok()?, i32::try_from(to).ok()?)));
+    let Some((from, to)) = range else { return Ok(Err(furthest)) };
+    let mut tried = std::collections::HashSet::new();
+    let numbers = log.rsplit(|c: char| !c.is_ascii_digit() && c != '-').filter_map(|word| word.parse().ok());
+    for value in numbers.filter(|&value| (from..=to).contains(&value) && tried.insert(value)).take(MOST_DRAWS)
+    {
+        match search(Game { draw: Some(RawDraw { from, to, value }), seed: Some(1), ..start.clone() })? {
+            Ok(game) => return Ok(Ok(game)),
+            Err(other) if other.reached > furthest.reached => furthest = other,
+            Err(_) => {}
+        }
+    }
+    Ok(Err(furthest))
+}
+
+struct Search<'a> {
+    player: &'a Player<'a>,
+    log: &'a str,
+    canonical: &'a dyn Fn(&str) -> String,
+    ignore_case: bool,
+    runs: usize,
+    furthest: Option<Disagreement>,
+}
+
+impl Search<'_> {
+    /// Depth first, since a wrong guess at an input may show only after the next.
+    fn extend(&mut self, start: Game) -> Result<Option<Game>> {
+        let mut stack = vec![start];
+        while let Some(game) = stack.pop().filter(|_| self.runs < MOST_RUNS) {
+            self.runs += 1;
+            let recording = self.player.play(&game)?;
+            let Some(reached) = self.follow(&game, &recording) else { continue };
+            if recording.ending != Ending::AskedForMore {
+                return Ok(Some(game));
+            }
+            let with = |input: &str| Game {
+                inputs: game.inputs.iter().cloned().chain([input.to_owned()]).collect(),
+                ..game.clone()
+            };
+            stack.extend(candidates(&self.log[reached..]).into_iter().rev().map(with));
+        }
+        Ok(None)
+    }
+
+    /// How much of the log the run accounts for, unless they disagree. The log may have anything blank, or
+    /// nothing, where the run has a line break.
+    fn follow(&mut self, game: &Game, recording: &Recording) -> Option<usize> {
+        let (log, transcript) = (self.log, (self.canonical)(&recording.transcript));
+        let skip_blank = |at: usize| log.len() - log[at..].trim_start().len();
+        let mut at = 0;
+        for line in transcript.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            at = skip_blank(at);
+            let start = at;
+            for piece in crate::regex!(r"\s+|(?s).").find_iter(line).map(|piece| piece.as_str()) {
+                let next = log[at..].chars().next().map(String::from).unwrap_or_default();
+                at = match () {
+                    _ if piece.trim().is_empty() && skip_blank(at) > at => skip_blank(at),
+                    _ if next == piece
+                        || (self.ignore_case && next.to_lowercase() == piece.to_lowercase()) =>
+                    {
+                        at + next.len()
+                    }
+                    _ => return self.disagree(game, start, at, line),
+                };
+            }
+        }
+        let is_finished = skip_blank(at) == log.len();
+        match recording.ending {
+            Ending::AskedForMore if is_finished && game.inputs.last().is_some_and(String::is_empty) => {
+                self.disagree(game, at, at, "(asks for more input)")
+            }
+            Ending::AskedForMore => Some(at),
+            _ if is_finished => Some(at),
+            _ => self.disagree(game, skip_blank(at), skip_blank(at), "(has ended)"),
+        }
+    }
+
+    fn disagree(&mut self, game: &Game, line_start: usize, reached: usize, solution: &str) -> Option<usize> {
+        // An input that swallowed the log's own words agrees with it for a while, by its echo alone.
+        let reached = reached.saturating_sub(game.inputs.iter().map(String::len).sum());
+        if self.furthest.as_ref().is_none_or(|known| reached > known.reached) {
+            let line = self.log[line_start..].lines().next().unwrap_or("(has ended)");
+            // In a log without line breaks, show as many words as the solution's line has.
+            let words = solution.split_whitespace().count().max(3);
+            let log = if line.len() > solution.len() + 30 {
+                line.split_whitespace().take(words).collect::<Vec<_>>().join(" ")
+            } else {
+                line.to_owned()
+            };
+            self.furthest = Some(Disagreement {
+                line: text::line_at(self.log, line_start),
+                log,
+                solution: solution.to_owned(),
+                reached,
+                game: game.clone(),
+            });
+        }
+        None
+    }
+}
+
+/// What may have been typed at the start of `rest`, the likeliest first.
+fn candidates(rest: &str) -> Vec<&str> {
+    let is_on_this_line = rest.lines().next().is_some_and(|line| !line.trim().is_empty());
+    let line = rest.trim_start().lines().next().unwrap_or_default().trim_end();
+    let word_ends = line.match_indices(char::is_whitespace).map(|(at, _)| at).chain([line.len()]);
+    let mut found: Vec<&str> = word_ends.take(MOST_WORDS).map(|end| line[..end].trim_end()).collect();
+    // Where a line break was lost without a trace, the input runs into the reply.
+    let first_word = found.first().copied().unwrap_or_default();
+    found.extend(
+        first_word.char_indices().rev().filter(|&(at, _)| at > 0 && at < 30).map(|(at, _)| &first_word[..at]),
+    );
+    found.insert(if is_on_this_line { found.len() } else { 0 }, "");
+    found.dedup();
+    found.retain(|input| {
+        input.len() <= LONGEST_INPUT && !input.contains(|c: char| c.is_control() && c != '\t')
+    });
+    found
+}

@@ -1,0 +1,71 @@
+//! What is legal in a spec, but would be unfair to students.
+
+use crate::diagnose::characters;
+use crate::problem::Problem;
+use crate::spec::{Case, Piece, Spec};
+use std::collections::{BTreeSet, HashSet};
+
+pub fn warnings(spec: &Spec) -> Vec<Problem> {
+    let shown: HashSet<String> =
+        spec.cases.iter().filter(|case| !case.hidden).flat_map(|case| words(&printed(case))).collect();
+    let mut warnings = spec.warnings.clone();
+    for (index, case) in spec.cases.iter().enumerate() {
+        let text = printed(case);
+        let mut warn = |what: String, help: &str| {
+            warnings.push(Problem::new(what, help).at(spec.place_of(index, "expected")))
+        };
+        // Text in Greek or Russian is full of letters that look Latin, and means them.
+        let odd_in = |word: &str| {
+            word.chars()
+                .filter(|&c| {
+                    characters::is_look_alike(c)
+                        && (!c.is_alphabetic() || word.contains(|c: char| c.is_ascii_alphabetic()))
+                })
+                .collect::<Vec<_>>()
+        };
+        for c in text.split([' ', '\n']).flat_map(odd_in).collect::<BTreeSet<_>>() {
+            let what = format!(
+                "`{}` expects a {} (U+{:04X}), which students will take for a plain character",
+                case.name,
+                characters::name(c),
+                c as u32
+            );
+            warn(what, "use the plain character, or accept both with `variants`");
+        }
+        // A word that the case itself supplies is data, not wording.
+        let supplied = case
+            .inputs
+            .iter()
+            .chain(&case.args)
+            .cloned()
+            .chain(case.files.values().map(|file| crate::text::decode(&file.bytes)));
+        let supplied: HashSet<String> = supplied.flat_map(|text| words(&text)).collect();
+        let unseen: BTreeSet<String> = words(&text)
+            .into_iter()
+            .filter(|word| !shown.contains(word) && !supplied.contains(word))
+            .collect();
+        if !unseen.is_empty() {
+            let listed = unseen.into_iter().take(8).collect::<Vec<_>>().join(", ");
+            warn(
+                format!("only the hidden case `{}` demands the words: {listed}", case.name),
+                "show this wording in a visible case, or make sure that the handout gives it",
+            );
+        }
+    }
+    warnings
+}
+
+fn printed(case: &Case) -> String {
+    let pieces = case.expected.iter().flat_map(|expected| expected.pieces());
+    pieces
+        .filter_map(|piece| if let Piece::Text(text) = piece { Some(text.as_str()) } else { None })
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_alphabetic())
+        .filter(|word| word.chars().count() > 1)
+        .map(str::to_lowercase)
+        .collect()
+}

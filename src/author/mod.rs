@@ -1,0 +1,16 @@
+//! Writing and testing specs, with the instructor's solution as the source of truth.
+
+pub mod bless;
+pub mod bundle;
+mod draft;
+mod editor;
+pub mod explore;
+pub mod import;
+pub mod lint;
+pub mod mutate;
+mod player;
+pub mod samples;
+
+pub use draft::{Draft, starter};
+pub use editor::Editor;
+pub use player::{Game, Player};

@@ -1,0 +1,49 @@
+//! Sample runs for a handout, with typed text in bold.
+
+use crate::recording::Line;
+use crate::spec::{Case, ExpectedLine, Piece};
+use minijinja::HtmlEscape;
+
+/// Whether the case shows the whole program as a student would run it.
+pub fn is_sample(case: &Case) -> bool {
+    !case.hidden && case.secret.is_none() && case.call.is_none() && case.constant.is_none()
+}
+
+/// The case's own text, unless it has none or holds patterns, which are no text for a handout.
+pub fn written_lines(case: &Case, allow_patterns: bool) -> Option<Vec<Line>> {
+    let (expected, _) = case.expected.as_ref()?.with_inputs_marked(&case.inputs, &[]);
+    let has_pattern = expected.lines.contains(&ExpectedLine::AnyLines)
+        || expected.pieces().any(|piece| matches!(piece, Piece::Pattern(_)));
+    (allow_patterns || !has_pattern).then(|| expected.lines.iter().map(ExpectedLine::shown).collect())
+}
+
+/// Markdown has no bold within a code block, so it gets the same `<pre>` as HTML.
+fn block(lines: &[Line]) -> String {
+    let escape = |text: &str| HtmlEscape(text).to_string().replace("&#x2f;", "/").replace("&#x27;", "'");
+    let part = |(text, typed): (&str, bool)| {
+        if typed && !text.is_empty() { format!("<b>{}</b>", escape(text)) } else { escape(text) }
+    };
+    let lines: String =
+        lines.iter().map(|line| line.parts().into_iter().map(part).collect::<String>() + "\n").collect();
+    format!("<pre>\n{lines}</pre>\n")
+}
+
+pub fn markdown(title: &str, samples: &[(&str, Vec<Line>)]) -> String {
+    let escape = |text: &str| {
+        crate::regex!(r"[\\`*_\[\]<>#&|~]").replace_all(&crate::text::one_line(text), r"\$0").into_owned()
+    };
+    let sections: String =
+        samples.iter().map(|(name, lines)| format!("\n## {}\n\n{}", escape(name), block(lines))).collect();
+    format!("# {}\n\nTyped text is in **bold**.\n{sections}", escape(title))
+}
+
+pub fn html(title: &str, samples: &[(&str, Vec<Line>)]) -> String {
+    let title = HtmlEscape(title);
+    let sections: String = samples
+        .iter()
+        .map(|(name, lines)| format!("<h2>{}</h2>\n{}", HtmlEscape(name), block(lines)))
+        .collect();
+    format!(
+        "<!doctype html>\n<meta charset=\"utf-8\">\n<title>{title}</title>\n<h1>{title}</h1>\n<p>Typed text is in <b>bold</b>.</p>\n{sections}"
+    )
+}

@@ -1,0 +1,153 @@
+//! `spec record` and `spec import`: two ways to add a case.
+
+use super::{Console, Exit, Running, Target, Workshop};
+use crate::author::{Draft, Editor, Game, Player, import};
+use crate::cli::options::view;
+use crate::problem::Problem;
+use crate::recording::Ending;
+use crate::report::diff;
+use crate::report::style::PLAIN;
+use crate::{diagnose, files, text};
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+
+const LARGEST_LOG: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+struct NewCase {
+    /// The case's name [default: a number]
+    #[arg(long)]
+    name: Option<String>,
+    /// The seed of the solution's random numbers [default: one is found]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<i64>,
+    /// A command-line argument for the solution; may be repeated
+    #[arg(long = "arg", value_name = "TEXT", allow_hyphen_values = true)]
+    args: Vec<String>,
+    /// A file that the solution reads, relative to the spec; may be repeated
+    #[arg(long = "file", value_name = "PATH")]
+    files: Vec<String>,
+}
+
+/// Play your solution, and add the game as a case
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ptygrade spec record --spec lab3.toml --name 'an empty list'")]
+pub struct Record {
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    case: NewCase,
+    #[command(flatten)]
+    running: Running,
+}
+
+/// Add a sample run, pasted from a handout, as a case
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ptygrade spec import --spec lab3.toml sample1.txt")]
+pub struct Import {
+    /// A text file with one run, or - for standard input. It may have lost its line breaks
+    log: PathBuf,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    case: NewCase,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl NewCase {
+    /// `find` completes the game, or gives up after saying why.
+    fn add(
+        self,
+        workshop: &Workshop,
+        stem: &str,
+        console: Console,
+        find: impl FnOnce(&Player, Game) -> Result<Option<Game>>,
+    ) -> Result<Exit> {
+        let mut editor = Editor::new(&workshop.spec)?;
+        let name = editor.free_name(self.name, stem)?;
+        let player = workshop.player();
+        let Some(game) =
+            find(&player, Game { seed: self.seed, args: self.args, files: self.files, ..Game::default() })?
+        else {
+            return Ok(Exit::Failure);
+        };
+        let draft = Draft::settle(&player, game)?;
+        editor.append(&name, &draft);
+        editor.save()?;
+        console.note(&format!(
+            "added the case `{name}` to {}, with {}",
+            workshop.spec.label,
+            text::count(draft.game.inputs.len(), "input")
+        ));
+        Ok(Exit::Success)
+    }
+}
+
+impl Record {
+    pub(super) fn run(self, console: Console, scratch: &Path) -> Result<Exit> {
+        let workshop =
+            Workshop::open(self.target.load(scratch)?, &self.running, Vec::new(), console, scratch)?;
+        self.case.add(&workshop, "game", console, |player, game| converse(player, game, console).map(Some))
+    }
+}
+
+/// The person's terminal stays in its usual modes throughout, so there is nothing to restore.
+fn converse(player: &Player, mut game: Game, console: Console) -> Result<Game> {
+    game.seed = game.seed.or(Some(fastrand::i64(1..100_000)));
+    let mut shown = String::new();
+    loop {
+        let recording = player.play(&game)?;
+        let echo =
+            game.inputs.last().filter(|_| !game.eof).map_or(String::new(), |input| format!("{input}\n"));
+        // A program may overwrite its last line, but what stands above must repeat.
+        let settled = &shown[..shown.rfind('\n').map_or(0, |at| at + 1)];
+        let Some(new) =
+            recording.transcript.strip_prefix(&shown).or(recording.transcript.strip_prefix(settled))
+        else {
+            let help = "its output must depend only on its inputs and the seed; write such a case by hand, with patterns";
+            bail!(Problem::new("the solution does not repeat what it printed before", help));
+        };
+        let new =
+            new.strip_prefix(&echo).or(new.strip_prefix('\n').filter(|_| !echo.is_empty())).unwrap_or(new);
+        console.write(|out| Ok(write!(out, "{}", console.out.paint(PLAIN, new))?))?;
+        if recording.ending != Ending::AskedForMore || game.eof {
+            return Ok(game);
+        }
+        shown = recording.transcript;
+        let mut line = String::new();
+        match std::io::stdin().read_line(&mut line)? {
+            0 => game.eof = true,
+            _ => game.inputs.push(line.trim_end_matches(['\r', '\n']).to_owned()),
+        }
+    }
+}
+
+impl Import {
+    pub(super) fn run(self, console: Console, scratch: &Path) -> Result<Exit> {
+        let path = if self.log == Path::new("-") { Path::new("/dev/stdin") } else { &self.log };
+        let log = text::decode(&files::read_limited(path, LARGEST_LOG)?);
+        if log.trim().is_empty() {
+            bail!(Problem::new("the log is empty", "paste one sample run into it").at(self.log.display()));
+        }
+        let workshop =
+            Workshop::open(self.target.load(scratch)?, &self.running, Vec::new(), console, scratch)?;
+        self.case.add(&workshop, "sample", console, |player, game| {
+            match import::find_game(player, &log, game)? {
+                Ok(game) => Ok(Some(game)),
+                Err(parting) => {
+                    console.say(&format!(
+                        "{}:{}: the log and the solution disagree, so nothing was added.",
+                        self.log.display(),
+                        parting.line
+                    ))?;
+                    let rows = diagnose::text_diff(&parting.log, &parting.solution);
+                    console.print(
+                        &diff::render(&rows, ["log", "solution"], &view(console)).concat().join("\n"),
+                    )?;
+                    Ok(None)
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! `spec verify`
+
+use super::{Console, Exit, Running, Target, Workshop};
+use crate::author::{lint, mutate};
+use crate::cli::options::view;
+use crate::grader::Grader;
+use crate::outcome::{CaseStatus, Status, Student};
+use crate::problem::Problem;
+use crate::report::feedback;
+use crate::report::style::{BAD, GOOD, PLACE, PLAIN, WARN};
+use crate::source::Sources;
+use crate::submission::Class;
+use crate::text::count;
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+const REPEATS: usize = 3;
+
+/// Test the spec itself
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ptygrade spec verify --spec lab3.toml --good right/ --bad wrong/ --mutate"
+)]
+pub struct Verify {
+    #[command(flatten)]
+    target: Target,
+    /// A folder of submissions that must all pass
+    #[arg(long, value_name = "DIR")]
+    good: Vec<PathBuf>,
+    /// A folder of submissions that must all fail
+    #[arg(long, value_name = "DIR")]
+    bad: Vec<PathBuf>,
+    /// Plant small faults in a Python solution, and list those that the spec lets through
+    #[arg(long)]
+    mutate: bool,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Verify {
+    pub(super) fn run(self, console: Console, scratch: &Path) -> Result<Exit> {
+        let spec = self.target.load(scratch)?;
+        spec.check_complete()?;
+        let workshop =
+            Workshop::open(spec, &self.running, [&self.good[..], &self.bad].concat(), console, scratch)?;
+        lint::warnings(&workshop.spec).iter().for_each(|warning| console.warn(&warning.to_string()));
+        let grader = Grader::new(&workshop.runner, &workshop.spec);
+
+        let mut exit = solution(&workshop, &grader, console)?;
+        let has_passed = exit == Exit::Success;
+        for (folders, wanted) in [(&self.good, Status::Passed), (&self.bad, Status::Failed)] {
+            for folder in folders {
+                exit = exit.max(known(&grader, folder, wanted, console)?);
+            }
+        }
+        if self.mutate && has_passed {
+            mutants(&workshop, &grader, console)?;
+        }
+        Ok(exit)
+    }
+}
+
+fn conclude(console: Console, exit: Exit, text: &str) -> Result<Exit> {
+    let (style, word) = if exit == Exit::Success { (GOOD, "ok    ") } else { (BAD, "FAILED") };
+    console
+        .print(&format!("{} {}", console.out.paint(style, word), console.out.paint(PLAIN, text)))
+        .map(|()| exit)
+}
+
+fn exit_for(status: Status) -> Exit {
+    if status == Status::Error { Exit::Error } else { Exit::Failure }
+}
+
+fn solution(workshop: &Workshop, grader: &Grader, console: Console) -> Result<Exit> {
+    for run in 1..=REPEATS {
+        let outcome = grader.grade_opened(Student::with_id("solution"), &workshop.opened);
+        if outcome.status != Status::Passed {
+            console.print(&feedback::render(&outcome, &view(console)))?;
+            let what = if run == 1 {
+                "the solution does not pass"
+            } else {
+                "the solution passes only sometimes; a case may need a `seed` or a pattern"
+            };
+            return conclude(console, exit_for(outcome.status), what);
+        }
+        for case in outcome.cases_with(CaseStatus::Skipped).filter(|_| run == 1) {
+            console.warn(&format!(
+                "`{}` was not tried: {}",
+                case.name,
+                case.reason.as_deref().unwrap_or_default()
+            ));
+        }
+    }
+    conclude(
+        console,
+        Exit::Success,
+        &format!("the solution passes {}, {REPEATS} times over", count(grader.cases.len(), "case")),
+    )
+}
+
+fn known(grader: &Grader, folder: &Path, wanted: Status, console: Console) -> Result<Exit> {
+    let class = Class::at(folder, &grader.spec.files, &[])?;
+    if class.submissions.is_empty() {
+        bail!(
+            Problem::new("no submission was found", "give it a file or a folder for each program")
+                .at(folder.display())
+        );
+    }
+    let outcomes: Vec<_> = class.submissions.par_iter().map(|submission| grader.grade(submission)).collect();
+    let mut exit = Exit::Success;
+    for outcome in outcomes.iter().filter(|outcome| outcome.status != wanted) {
+        let why = outcome.findings.first().map_or(String::new(), |finding| format!(": {}", finding.message));
+        let what = format!(
+            "{} should have {}, but its status is {}{why}",
+            folder.join(&outcome.student.id).display(),
+            wanted.word(),
+            outcome.status.word()
+        );
+        exit = exit.max(conclude(console, exit_for(outcome.status), &what)?);
+    }
+    if exit == Exit::Success {
+        conclude(
+            console,
+            exit,
+            &format!("{} in {} {}", count(outcomes.len(), "submission"), folder.display(), wanted.word()),
+        )?;
+    }
+    Ok(exit)
+}
+
+/// Some faults change nothing that matters, so survivors are for a person to read, and fail nothing.
+fn mutants(workshop: &Workshop, grader: &Grader, console: Console) -> Result<()> {
+    let opened = &workshop.opened;
+    let sources = Sources::read(&opened.files, &opened.main, &opened.handed_in_as);
+    let Some(source) = sources.0.first().filter(|_| sources.can_judge_rules()) else {
+        bail!(Problem::new(
+            "faults can be planted only in a Python solution",
+            "give --solution a Python program, or use --bad"
+        ));
+    };
+    let mutants = mutate::mutants(source);
+    let progress = console.progress(mutants.len(), "Planting faults");
+    let try_one = |mutant| {
+        mutate::survives(grader, opened, source, mutant)
+            .inspect(|_| progress.inc(1))
+            .map(|survives| survives.then_some(mutant))
+    };
+    let survivors: Vec<&mutate::Mutant> = mutants
+        .par_iter()
+        .with_max_len(1)
+        .filter_map(|mutant| try_one(mutant).transpose())
+        .collect::<Result<_>>()?;
+    drop(progress);
+
+    let paint = |style, text: &str| console.out.paint(style, text);
+    for group in survivors.chunk_by(|a, b| a.line == b.line) {
+        let (line, changes) = (
+            group[0].line,
+            group.iter().map(|mutant| mutant.description.as_str()).collect::<Vec<_>>().join("; "),
+        );
+        let quoted = source.text.lines().nth(line - 1).unwrap_or_default();
+        console.print(&format!(
+            "{} {} {}",
+            paint(WARN, "passes"),
+            paint(PLACE, &format!("{}:{line}", source.name)),
+            paint(PLAIN, &format!("with {changes}"))
+        ))?;
+        console.print(&format!("  {} {}", paint(PLACE, &format!("{line:>4} |")), paint(PLAIN, quoted)))?;
+    }
+    let advice = if survivors.is_empty() {
+        ""
+    } else {
+        " Add a case for each of the others that changes what the handout fixes."
+    };
+    console.say(&format!(
+        "The spec catches {} of {}.{advice}",
+        mutants.len() - survivors.len(),
+        count(mutants.len(), "planted fault")
+    ))
+}
