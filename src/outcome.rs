@@ -50,6 +50,9 @@ pub struct Student {
     /// Other keys under which a gradebook may list this student, or the members of this group.
     #[serde(skip)]
     pub aliases: Vec<String>,
+    /// The ends of the id that may be a login, the longest first.
+    #[serde(skip)]
+    pub logins: Vec<String>,
     /// The path at which the LMS takes feedback back.
     #[serde(skip)]
     pub feedback_path: Option<String>,
@@ -277,7 +280,7 @@ impl Outcome {
 
     /// Leaves nothing of a hidden case but its name and result.
     pub fn conceal(&mut self) {
-        self.findings.retain(|finding| !finding.hidden);
+        self.findings.retain(|finding| !finding.hidden && finding.kind != Kind::Hidden);
         let mut failed = Vec::new();
         for case in self.cases.iter_mut().filter(|case| case.hidden) {
             (case.transcript, case.diff, case.hint, case.truncated, case.assumed_inputs) = Default::default();

@@ -50,14 +50,22 @@ pub enum Limit {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Note {
-    /// A pinned draw: the range asked for, where the call names one, and the calling line.
-    Draw {
-        range: Option<(i64, i64)>,
-        line: Option<usize>,
-    },
+    Draw(Drawing),
+    /// The program kept drawing as if it wanted another number, so the pin was lifted.
+    Unpinned,
     /// A called function's result, as JSON.
     Returned(String),
     NoSuchFunction,
+}
+
+/// One pinned draw.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Drawing {
+    /// The range that the call names, if it names one, moved by what the program presumably adds.
+    pub range: Option<(i64, i64)>,
+    /// Given where that range is unlike the pin's, so that only a proportional place in it could be chosen.
+    pub choices: Option<u64>,
+    pub line: Option<usize>,
 }
 
 /// A line of a transcript, with the byte ranges that were typed. A hidden input's range is empty.
@@ -118,9 +126,9 @@ impl Recording {
         lines
     }
 
-    pub fn draws(&self) -> impl Iterator<Item = (Option<(i64, i64)>, Option<usize>)> {
+    pub fn draws(&self) -> impl Iterator<Item = Drawing> {
         self.notes.iter().filter_map(|note| match note {
-            Note::Draw { range, line } => Some((*range, *line)),
+            Note::Draw(drawing) => Some(*drawing),
             _ => None,
         })
     }

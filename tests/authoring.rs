@@ -1,1 +1,235 @@
+//! The `spec` commands that write and test a spec.
 
+use crate::support::{BINARY, DOUBLES, Lab, PYTHON, SQUARES, edited, model, project};
+
+fn workshop(solution: &str) -> Lab {
+    let lab = Lab::new();
+    lab.write("solution.py", solution).run("spec init --solution solution.py").exits(0);
+    lab
+}
+
+#[test]
+fn the_tutorial_works_as_written() {
+    let lab = Lab::new();
+    let page = std::fs::read_to_string(project("docs/tutorial.md")).unwrap();
+    let commands: String =
+        page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    let run = lab.shell(&format!("cp -r {} .\n{commands}", project("examples"))).exits(0);
+    let printed = format!("{}{}", run.out, run.err);
+    for line in page.split("```text\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+        assert!(printed.contains(line), "the tutorial promises {line:?}, but got:\n{printed}");
+    }
+}
+
+#[test]
+fn a_game_is_recorded_through_a_real_terminal() {
+    let lab = workshop(&model("guess_num"));
+    let mut command = std::process::Command::new("sh");
+    let script = format!("stty echo; stty -g; {BINARY} spec record --seed 211 --name mine; stty -g");
+    command.args(["-c", &script]).current_dir(lab.root()).env("PTYGRADE_PYTHON", &*PYTHON);
+    let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
+    let modes = terminal.read_line().unwrap();
+    for (prompt, answer) in [
+        ("Enter number of players: ", "2"),
+        ("what it is.\r\nPlayer 1? ", "50"),
+        ("50\r\nToo low.\r\nPlayer 2? ", "73"),
+    ] {
+        terminal.exp_string(prompt).unwrap();
+        terminal.send_line(answer).unwrap();
+    }
+    let rest = terminal.exp_eof().unwrap();
+    assert!(rest.starts_with("73\r\n***PLAYER 2 WINS!***") && rest.trim_end().ends_with(&modes), "{rest}");
+    assert!(
+        lab.read("spec.toml")
+            .contains("name = \"mine\"\nseed = 211\nexpected = '''\nEnter number of players: <<2>>\n")
+    );
+    lab.run("spec verify").exits(0);
+}
+
+#[test]
+fn whatever_is_written_loads_back_the_same() {
+    let lab = workshop(
+        "import getpass, sys\nprint('{{a}} {{{ <<b>> \\\\d', \"'''\", '\"\"\"\\t{<<')\nprint('{{...}}')\nprint(input('<'))\nif sys.argv[1:]: getpass.getpass()\nexit(3)",
+    );
+    for (typed, flags) in [("plain", ""), ("<a>> {{", ""), ("007\\nhunter2", "--arg=-p")] {
+        lab.shell(&format!("printf '{typed}\\n' | ptygrade spec record {flags}")).exits(0);
+    }
+    assert!(!lab.run("spec verify").exits(0).says("passes 3 cases").err.contains("warning"));
+    lab.edit("solution.py", "{{a}}", "{{z}}");
+    lab.run("check -s spec.toml solution.py").exits(1).says("0 of 3");
+}
+
+#[test]
+fn logs_that_lost_their_line_breaks_are_imported() {
+    let lab = workshop(&model("guessing"));
+    for (target, inputs) in [(78, "8 inputs"), (12, "5 inputs")] {
+        lab.run(&format!("spec import {}", project(&format!("tests/fixtures/logs/guessing-{target}.txt"))))
+            .exits(0)
+            .says(inputs);
+    }
+    assert!(
+        lab.read("spec.toml")
+            .contains("0 and 100: <<12>>\n\nPlayer 2, guess a number: <<30>>\nToo high...\n")
+    );
+
+    let lab = workshop("print('Hello', input('Name: '))\nprint(len(input('More? ')))");
+    lab.write("log", "Name: Ann Hello LeeHello Ann Hello LeeMore? 0").run("spec import log").exits(0);
+    assert!(
+        lab.read("spec.toml").ends_with("Name: <<Ann Hello Lee>>\nHello Ann Hello Lee\nMore? <<>>\n0\n'''\n")
+    );
+}
+
+#[test]
+fn import_finds_the_draw_or_shows_the_disagreement() {
+    let lab = workshop(&model("guess_num"));
+    let log = "Enter number of players: 1\nI'm thinking of a number between 1 and 100. Guess what it is.\nPlayer 1? 50\nToo low.\nPlayer 1? 73 ***PLAYER 1 WINS!***";
+    lab.write("log", log).run("spec import log").exits(0);
+    assert!(lab.read("spec.toml").contains("draw = { from = 1, to = 100, value = 73 }"));
+
+    let lab =
+        workshop(&std::fs::read_to_string(project("tests/fixtures/correct/pe10/bisect_88/pe10.py")).unwrap());
+    let before = lab.read("spec.toml");
+    lab.write("log", lab.shell("echo 42 | ptygrade play pe10").out.replace("seed: ", "seed: 42\n"));
+    lab.run("spec import log")
+        .exits(1)
+        .says("log:6:")
+        .says("log       Guessing 87")
+        .says("solution  Guessing 88");
+    assert_eq!(lab.read("spec.toml"), before);
+}
+
+#[test]
+fn bless_keeps_comments_layout_and_patterns() {
+    let lab = Lab::new();
+    lab.write("solution.py", "import os\nn = input('Number: ')\nprint('debug')\nprint('Got', n)\nprint('Process:', os.getpid(), 'ok')\nprint('v1.2')");
+    let spec = |first: &str, second: &str| {
+        format!("\u{feff}solution = 'solution.py'   # mine\n\n# The first.\n[[case]]\nname = 'a'\nexpected = '''\n{first}''' # kept\npoints   = 2\n\n[[case]]\nname = 'b'\n{second}").replace('\n', "\r\n")
+    };
+    let old = spec(
+        "N: <<4>>\n{{...}}\nYou got 4\nPid {{\\d+}} ok\n{{v[0-9.]+}}\n",
+        "inputs = [5]\nexpected = '{{...}}'\n",
+    );
+    lab.write("spec.toml", &old)
+        .run("spec bless --case a")
+        .exits(1)
+        .says("old       N: <<4>>")
+        .says("nothing was written");
+    assert_eq!(lab.read("spec.toml"), old);
+    lab.shell("echo y | ptygrade spec bless --case a").exits(0);
+    assert_eq!(
+        lab.read("spec.toml"),
+        spec(
+            "Number: <<4>>\n{{...}}\nGot 4\nProcess: {{\\d+}} ok\n{{v[0-9.]+}}\n",
+            "inputs = [5]\nexpected = '{{...}}'\n"
+        )
+    );
+
+    lab.write("spec.toml", "[[case]]\nname = 'a'\ninputs = [5]\n")
+        .run("spec bless -y --solution solution.py")
+        .exits(2)
+        .says("played again");
+    lab.write("solution.py", DOUBLES).run("spec bless -y --solution solution.py").exits(0);
+    assert_eq!(
+        lab.read("spec.toml"),
+        "[[case]]\nname = 'a'\ninputs = [5]\nexpected = '''\nNumber: 5\nDoubled: 10\n'''\n"
+    );
+    lab.write("solution.py", "1 / 0")
+        .run("spec bless -y --solution solution.py")
+        .exits(2)
+        .says("ZeroDivisionError");
+}
+
+#[test]
+fn verify_checks_known_submissions_and_warns_of_unfair_text() {
+    let lab = Lab::doubling();
+    lab.write("solution.py", DOUBLES).write("right/a.py", DOUBLES).write("wrong/b.py", SQUARES);
+    lab.run("spec verify -s lab.toml --solution solution.py --good right --bad wrong").exits(0);
+    lab.run("spec verify -s lab.toml --solution solution.py --bad right")
+        .exits(1)
+        .says("right/a should have failed");
+    lab.run("spec verify -s lab.toml --solution wrong/b.py").exits(1).says("the solution does not pass");
+    lab.write(
+        "lab.toml",
+        lab.read("lab.toml")
+            + "[[case]]\nname = 'c'\nhidden = true\nexpected = '''Number: <<ten>>\nten isn’t valid'''",
+    );
+    lab.run("spec verify -s lab.toml --solution solution.py")
+        .says("curly apostrophe (U+2019)")
+        .says("demands the words: isn, valid");
+}
+
+/// What survives is a blank line, the wording of a complaint, or another valid search.
+#[test]
+fn the_built_in_specs_let_through_only_what_the_handouts_leave_open() {
+    for name in ["guess_num", "guessing", "pe10"] {
+        insta::assert_snapshot!(
+            name,
+            Lab::new().run(&format!("spec verify --spec {name} --mutate")).exits(0).out
+        );
+    }
+}
+
+#[test]
+fn explore_finds_and_shrinks_what_the_cases_miss() {
+    let lab = Lab::new();
+    lab.run("spec copy guessing mine").exits(0);
+    let drops_a_repeat = edited(
+        &model("guessing"),
+        "        guesses.append(guess)",
+        "        guesses += [guess] * ([guess] != guesses[-1:])",
+    );
+    lab.write("guessing.py", drops_a_repeat).run("check -s mine/spec.toml guessing.py").exits(0);
+    let case = lab.run("spec explore -s mine/spec.toml guessing.py").exits(1).out;
+    assert_eq!(case.matches("<<").count(), 4, "{case}");
+    assert_eq!(lab.run("spec explore -s mine/spec.toml guessing.py --jobs 1").out, case);
+    lab.write("mine/spec.toml", lab.read("mine/spec.toml") + &case)
+        .run("check -s mine/spec.toml guessing.py")
+        .exits(1);
+    lab.run("spec verify -s mine/spec.toml").exits(0);
+}
+
+#[test]
+fn explore_reports_nothing_for_right_programs() {
+    for name in ["guess_num", "guessing", "pe10"] {
+        let styles = std::fs::read_dir(project(&format!("tests/fixtures/correct/{name}"))).unwrap().flatten();
+        for (seed, style) in
+            styles.filter(|style| style.path().join(format!("{name}.py")).exists()).enumerate()
+        {
+            Lab::new()
+                .run(&format!("spec explore -s {name} {} --games 12 --seed {seed}", style.path().display()))
+                .exits(0);
+        }
+    }
+}
+
+#[test]
+fn exports_give_nothing_away() {
+    let lab = Lab::doubling();
+    let hidden = "[[case]]\nname = 'large'\nhidden = true\nfiles = ['private.txt']\nexpected = 'Number: <<86420>>' # 86420\n# about 86420\n";
+    let visible = "[[case]]\nname = 'a <b>'\nfiles = ['data/in.txt']\ninputs = [1]\nexpected = \"Number: 1\\nDoubled: {{.}}\"\n";
+    lab.write("lab.toml", format!("solution = 'answer.py'\n{}{hidden}{visible}", lab.read("lab.toml")))
+        .write("answer.py", DOUBLES)
+        .write("private.txt", "")
+        .write("data/in.txt", "");
+    lab.run("spec export -s lab.toml --students copy").exits(0);
+    assert_eq!(lab.shell("find copy -type f | sort").out, "copy/data/in.txt\ncopy/spec.toml\n");
+    assert!(!lab.read("copy/spec.toml").contains("86420") && !lab.read("copy/spec.toml").contains("answer"));
+    lab.run("check -s copy/spec.toml answer.py").exits(0).says("3 of 3");
+    for (format, heading) in [("markdown", "## a \\<b\\>"), ("html", "<h2>a &lt;b&gt;</h2>")] {
+        let samples = lab
+            .run(&format!("spec export -s lab.toml --format {format}"))
+            .exits(0)
+            .says(heading)
+            .says("Number: <b>1</b>\nDoubled: 2\n");
+        assert!(!samples.out.contains("86420"));
+    }
+}
+
+#[test]
+fn the_schema_is_current() {
+    let committed = std::fs::read_to_string(project("docs/spec.schema.json")).unwrap();
+    assert!(
+        Lab::new().run("spec schema").out == committed,
+        "run: cargo run -- spec schema > docs/spec.schema.json"
+    );
+}

@@ -1,1 +1,86 @@
+//! Finding each student's program, and accounting for all else.
 
+use crate::support::{DOUBLES, Lab, SQUARES, text, zipped};
+
+#[test]
+fn oddly_handed_in_work_is_graded_or_explained() {
+    let lab = Lab::doubling();
+    let utf16: Vec<u8> = format!("\u{feff}{DOUBLES}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let inner = zipped(&[("double.py", DOUBLES)]);
+    let nested = |depth| (1..depth).fold(inner.clone(), |zip, _| zipped(&[("more.zip", zip)]));
+    let many: Vec<_> = (0..2100).map(|number| (format!("{number}.py"), "")).collect();
+    #[rustfmt::skip]
+    let table: Vec<(&str, Vec<u8>, &str, &str)> = vec![
+        ("capital/Double.py", DOUBLES.into(), "passed", "should be named double.py"),
+        ("copy/double (1).py", DOUBLES.into(), "passed", "should be named"),
+        ("notepad/double.py.txt", DOUBLES.into(), "passed", "should be named"),
+        ("own name/lab3.py", DOUBLES.into(), "passed", "Graded lab3.py"),
+        ("O'Neil, Zoë/src/double.py", format!("\u{feff}if 1:\r\n\t{DOUBLES}").into(), "passed", ""),
+        ("random.py", DOUBLES.into(), "passed", ""),
+        ("wide/double.py", utf16, "failed", "saved as UTF-16"),
+        ("mac.zip", zipped(&[("lab/double.py", DOUBLES), ("__MACOSX/lab/._double.py", "\0"), ("lab/._double.py", "\0")]), "passed", ""),
+        ("windows.zip", zipped(&[("lab\\double.py", DOUBLES)]), "passed", ""),
+        ("nested.zip", nested(3), "passed", ""),
+        ("own spec.zip", zipped(&[("double.py", SQUARES), ("lab.toml", ""), ("spec.toml", "")]), "failed", "25"),
+        ("empty first.zip", zipped(&[("double.py", ""), ("double (1).py", DOUBLES)]), "passed", "passed over double.py"),
+        ("rival.zip", zipped(&[("double.py", SQUARES), ("double_fixed.py", DOUBLES)]), "failed", "passed over double_fixed.py"),
+        ("two.zip", zipped(&[("double-1.py", DOUBLES), ("double-2.py", SQUARES)]), "needs_review", "could each be"),
+        ("corrupt.zip", inner[..40].to_vec(), "needs_review", "not a readable zip"),
+        ("climbs.zip", zipped(&[("../../double.py", DOUBLES)]), "needs_review", "climbs out"),
+        ("too deep.zip", nested(4), "needs_review", "3 deep"),
+        ("bomb.zip", zipped(&[("double.py", vec![b' '; 33 << 20])]), "needs_review", "32.0 MiB"),
+        ("too many.zip", zipped(&many), "needs_review", "2000 files"),
+        ("packed.tar.gz", "x".into(), "needs_review", "packed.tar.gz"),
+        ("dodges the rules/double.c", "int main() {}".into(), "missing", "double.c"),
+        ("twice/double.py", DOUBLES.into(), "needs_review", "twice, twice.py"),
+    ];
+    for (path, content, ..) in &table {
+        lab.write(&format!("class/{path}"), content);
+    }
+    lab.write("class/twice.py", SQUARES)
+        .write("class/notes.pdf", "")
+        .write("class/.git/config", "")
+        .write("class/out/stale/double.py", "");
+    let run = lab.run("grade -s lab.toml class --out class/out --format json").exits(0);
+    let results = run.submissions();
+    assert_eq!(results.len(), table.len());
+    for (path, _, status, words) in table {
+        let id = path.split(['/', '.']).next().unwrap();
+        let result =
+            results.iter().find(|result| result["id"] == id).unwrap_or_else(|| panic!("{id} vanished"));
+        let said = format!("{} {}", result["notes"], result["findings"]);
+        assert!(result["status"] == status && said.contains(words), "{id}: {} {said}", result["status"]);
+        assert_eq!(result["score"].is_null(), !["passed", "failed"].contains(&status));
+    }
+    let ignored: Vec<String> = run.json()["ignored"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| text(&entry["path"]).to_owned())
+        .collect();
+    assert_eq!(ignored, [".git", "out", "notes.pdf"]);
+}
+
+#[test]
+fn a_class_may_be_zipped_with_its_folder() {
+    let lab = Lab::doubling();
+    lab.write("class.zip", zipped(&[("lab3/al/double.py", DOUBLES), ("lab3/bo.py", SQUARES)]));
+    lab.run("grade -s lab.toml class.zip").exits(0).says("2 submissions: 1 passed, 1 failed");
+    lab.write("class.zip", zipped(&[("al/double.py", DOUBLES), ("../evil.py", DOUBLES)]));
+    lab.run("grade -s lab.toml class.zip").exits(0).says("1 submission: 1 passed").says("climbs out");
+    lab.write("class.zip", "not a zip").run("grade -s lab.toml class.zip").exits(2).says("download it again");
+}
+
+#[test]
+fn a_last_attempt_without_the_program_is_for_a_person_to_decide() {
+    let lab = Lab::doubling();
+    lab.write("handin/al/double.py", DOUBLES).write("handin/al.late/report.pdf", "");
+    lab.write("board/Lab_al_attempt_2026-03-08-10-00-00_double.py", DOUBLES)
+        .write("board/Lab_al_attempt_2026-03-09-10-00-00.txt", "");
+    for class in ["handin", "board"] {
+        lab.run(&format!("grade -s lab.toml {class}"))
+            .exits(0)
+            .says("1 needs review")
+            .says("an earlier one does");
+    }
+}

@@ -1,5 +1,6 @@
 //! Everything here goes through the command line, as a user's work does.
 
+mod architecture;
 mod assignments;
 mod authoring;
 mod ci_formats;

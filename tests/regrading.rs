@@ -1,1 +1,125 @@
+//! A rerun executes only what changed, and nothing that happens to a run can spoil the next.
 
+use crate::support::{DOUBLES, Lab, SQUARES, can, eventually, has};
+use std::process::Stdio;
+
+const GRADE: &str = "grade -s lab.toml class --out out";
+
+fn class_of(size: usize) -> Lab {
+    let lab = Lab::doubling();
+    for number in 0..size {
+        lab.write(
+            &format!("class/s{number}.py"),
+            format!("# {number}\n{}", if number % 2 == 0 { DOUBLES } else { SQUARES }),
+        );
+    }
+    lab
+}
+
+/// What one undisturbed run gives.
+fn single_run(lab: &Lab) -> String {
+    lab.run("grade -s lab.toml class --out single").exits(0);
+    lab.read("single/results.json")
+}
+
+#[test]
+fn only_what_changed_is_executed() {
+    let lab = class_of(2);
+    lab.run(GRADE).says(" 4 runs executed");
+    lab.run(GRADE).says(" 0 runs executed").says("0 scores moved");
+    lab.edit("lab.toml", "Doubled: 10", "Doubled: 25");
+    lab.run(GRADE).says(" 0 runs executed").says("s0: 10 -> 5").says("s1: 5 -> 10");
+    lab.edit("lab.toml", "points = 5", "points = 1");
+    lab.run(GRADE).says(" 0 runs executed").says("s1: 10 -> 2");
+    lab.edit("lab.toml", "<<5>>", "<<6>>");
+    lab.run(GRADE).says(" 2 runs executed");
+    lab.edit("class/s0.py", "# 0", "# again");
+    lab.run(GRADE).says(" 2 runs executed");
+    lab.edit("lab.toml", "name = 'two'", "name = 'two'\nlimits.cpu = 9");
+    lab.run(GRADE).says(" 2 runs executed");
+    lab.shell("python3 -m venv --without-pip other").exits(0);
+    lab.run(&format!("{GRADE} --python other/bin/python")).says(" 4 runs executed");
+}
+
+#[test]
+fn a_build_and_a_checker_are_not_run_again_until_they_change() {
+    let lab = Lab::new();
+    lab.write("lab.toml", "file = 'a.c'\n[[case]]\nname = 'a'\nchecker = 'check.py'")
+        .write("class/al.c", "int main(void) {}");
+    lab.write("check.py", "import verdict")
+        .write("verdict.py", "")
+        .run(GRADE)
+        .says(" 3 runs executed")
+        .says("1 passed");
+    lab.run(GRADE).says(" 0 runs executed");
+    lab.write("verdict.py", "print('No.'); exit(1)").run(GRADE).says(" 1 run executed").says("1 failed");
+}
+
+#[test]
+fn what_the_machine_may_have_caused_is_never_kept() {
+    let lab = Lab::doubling();
+    // Unconfined, it can take away the process that watches it, as a machine in trouble might.
+    let trouble = format!(
+        "import os\nif os.path.exists('{}'): os.kill(os.getppid(), 9)\n",
+        lab.path("trouble").display()
+    );
+    lab.write("class/al.py", trouble + DOUBLES).write("trouble", "");
+    lab.run(&format!("{GRADE} --sandbox off")).exits(2).says("was lost");
+    std::fs::remove_file(lab.path("trouble")).unwrap();
+    lab.run(&format!("{GRADE} --sandbox off")).exits(0).says("al: no score -> 10");
+}
+
+#[test]
+fn a_killed_run_resumes_and_a_damaged_recording_is_made_again() {
+    let lab = class_of(40);
+    let mut run = lab.command(GRADE).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let recordings = || {
+        lab.path("out/recordings")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| path.extension().is_some())
+            .collect::<Vec<_>>()
+    };
+    eventually("some recordings are kept", || recordings().len() >= 5);
+    run.kill().and_then(|()| run.wait()).unwrap();
+    let kept = recordings();
+    std::fs::write(&kept[0], "{\"format\":1,\"val").unwrap();
+    lab.run(GRADE).exits(0).says(&format!(" {} run", 80 - kept.len() + 1));
+    assert_eq!(lab.read("out/results.json"), single_run(&lab));
+}
+
+#[test]
+fn a_report_that_cannot_be_written_leaves_the_old_one_whole() {
+    let lab = class_of(12);
+    lab.run(GRADE).exits(0);
+    let before = lab.read("out/index.html");
+    lab.edit("lab.toml", "points = 5", "points = 1");
+    // A limit on file size stands in for a full disk: the hooks fit, and the class page does not.
+    let limit = before.len() - 200;
+    let limited = format!(
+        "import os, resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit})); os.execvp('ptygrade', 'ptygrade {GRADE}'.split())"
+    );
+    lab.write("limited.py", limited).shell("python3 limited.py").exits(2).says("cannot write out/");
+    assert_eq!(lab.read("out/index.html"), before);
+    lab.run(GRADE).exits(0).says(" 0 runs executed").says("12 scores moved");
+}
+
+#[test]
+fn two_runs_may_share_a_folder() {
+    let lab = class_of(20);
+    lab.shell(&format!("ptygrade {GRADE} & ptygrade {GRADE}; wait $!")).exits(0);
+    assert_eq!(lab.read("out/results.json"), single_run(&lab));
+}
+
+#[test]
+fn shards_add_up_to_a_single_run() {
+    let lab = class_of(10);
+    if has("parallel") && can(lab.shell("parallel --version").out.starts_with("GNU"), "GNU parallel") {
+        lab.shell("HOME=$PWD parallel --will-cite ptygrade grade -s lab.toml class --shard {}/3 --out shard{} ::: 1 2 3; mkdir out; cp -r shard*/recordings out").exits(0);
+        lab.run(GRADE).says(" 0 runs executed");
+        assert_eq!(lab.read("out/results.json"), single_run(&lab));
+    }
+}

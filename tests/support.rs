@@ -136,6 +136,13 @@ impl Lab {
         Run::of(&mut self.command(line))
     }
 
+    /// With `DOUBLE_SPEC` as lab.toml.
+    pub fn doubling() -> Lab {
+        let lab = Lab::new();
+        lab.write("lab.toml", DOUBLE_SPEC);
+        lab
+    }
+
     pub fn shell(&self, script: &str) -> Run {
         Run::of(self.program("sh").args(["-ec", script]))
     }
@@ -179,6 +186,15 @@ impl Run {
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+pub fn zipped(entries: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in entries {
+        zip.start_file(name.as_ref(), zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_ref()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
 }
 
 /// A quick assignment: a spec of two cases, a right program and a wrong one.

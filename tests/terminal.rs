@@ -97,8 +97,10 @@ fn nothing_is_left_when_the_grader_is_interrupted_or_killed() {
     for signal in [Signal::INT, Signal::KILL] {
         let (lab, mark) = leaves_a_child("time.sleep(90)");
         lab.write("tmp/keep", "");
+        // Tests that were started in the background pass on an ignored SIGINT.
         let mut grader = lab
-            .command("check -s a.toml a.py")
+            .program("env")
+            .args("--default-signal ptygrade check -s a.toml a.py".split(' '))
             .env("TMPDIR", lab.path("tmp"))
             .stdout(Stdio::null())
             .spawn()

@@ -39,7 +39,9 @@ def guess_line(guess: int, number: int) -> str:
 def main() -> int:
     run = json.load(sys.stdin)
     transcript: str = run["transcript"]
-    whisper = re.search(r"(?im)^.*(?:psst|random number).*?(-?\d+)", transcript.partition("\n")[2] if run["inputs"] else transcript)
+    whisper = re.search(
+        r"(?im)^.*(?:psst|random number).*?(-?\d+)", transcript.partition("\n")[2] if run["inputs"] else transcript
+    )
     if run["call"]:
         number = run["call"]["args"][0]
         lines = []
@@ -51,11 +53,13 @@ def main() -> int:
     if whisper or not run["call"]:
         lines.append(f"(psst, the random number is {number})")
 
-    attempts = re.findall(r"(?im)^(?=.*(?:guessing|low|high|correct))\D*?(-?\d+)", transcript)
-    guesses = [int(guess) for guess in attempts]
+    attempts = re.findall(r"(?im)^(?=.*(?:guessing|low|high|correct))\D*?(-?\d+)(\.\d+)?", transcript)
+    guesses = [int(guess) for guess, _ in attempts]
     lines += [guess_line(guess, number) for guess in guesses]
 
     reason = fault_in(guesses, number)
+    if any(decimals for _, decimals in attempts):
+        reason = "A guess must be a whole number. In Python, // divides without a decimal point."
     if whisper and int(whisper[1]) != number and guesses[-1:] != [number]:
         reason = (
             f"The random number should be {number}, not {whisper[1]}. "

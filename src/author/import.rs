@@ -5,6 +5,7 @@ use crate::recording::{Ending, Recording};
 use crate::spec::raw::RawDraw;
 use crate::text;
 use anyhow::Result;
+use std::collections::HashSet;
 
 const MOST_RUNS: usize = 1500;
 const LONGEST_INPUT: usize = 200;
@@ -50,14 +51,18 @@ pub fn find_game(player: &Player, log: &str, start: Game) -> Result<Result<Game,
         player.play(&Game { draw: Some(RawDraw { from: 0, to: 1, value: 0 }), ..furthest.game.clone() })?;
     let range = probe
         .draws()
-        .find_map(|(range, _)| range)
+        .find_map(|drawing| drawing.range)
         .and_then(|(from, to)| Some((i32::try_from(from).ok()?, i32::try_from(to).ok()?)));
     let Some((from, to)) = range else { return Ok(Err(furthest)) };
-    let mut tried = std::collections::HashSet::new();
+    let mut tried = HashSet::new();
     let numbers = log.rsplit(|c: char| !c.is_ascii_digit() && c != '-').filter_map(|word| word.parse().ok());
-    for value in numbers.filter(|&value| (from..=to).contains(&value) && tried.insert(value)).take(MOST_DRAWS)
-    {
-        match search(Game { draw: Some(RawDraw { from, to, value }), seed: Some(1), ..start.clone() })? {
+    // A range from zero is often meant to have one added.
+    let ranges = [(from, to), (1, to.saturating_add(1))].into_iter().take(if from == 0 { 2 } else { 1 });
+    let draws = numbers
+        .filter(|&value| tried.insert(value))
+        .flat_map(|value| ranges.clone().map(move |(from, to)| RawDraw { from, to, value }));
+    for draw in draws.filter(|draw| (draw.from..=draw.to).contains(&draw.value)).take(MOST_DRAWS) {
+        match search(Game { draw: Some(draw), seed: Some(1), ..start.clone() })? {
             Ok(game) => return Ok(Ok(game)),
             Err(other) if other.reached > furthest.reached => furthest = other,
             Err(_) => {}
@@ -159,10 +164,14 @@ fn candidates(rest: &str) -> Vec<&str> {
     let word_ends = line.match_indices(char::is_whitespace).map(|(at, _)| at).chain([line.len()]);
     let mut found: Vec<&str> = word_ends.take(MOST_WORDS).map(|end| line[..end].trim_end()).collect();
     // Where a line break was lost without a trace, the input runs into the reply.
-    let first_word = found.first().copied().unwrap_or_default();
-    found.extend(
-        first_word.char_indices().rev().filter(|&(at, _)| at > 0 && at < 30).map(|(at, _)| &first_word[..at]),
-    );
+    let words = found.last().copied().unwrap_or_default();
+    let seams = crate::regex!(r"\p{Ll}\p{Lu}|\d\D|\w[^\w\s]")
+        .find_iter(words)
+        .map(|seam| words.ceil_char_boundary(seam.start() + 1));
+    let in_first_word =
+        words.char_indices().take_while(|(at, c)| !c.is_whitespace() && *at < 30).map(|(at, _)| at).skip(1);
+    let mut seen: HashSet<&str> = found.iter().copied().collect();
+    found.extend(seams.chain(in_first_word).map(|end| &words[..end]).filter(|input| seen.insert(input)));
     found.insert(if is_on_this_line { found.len() } else { 0 }, "");
     found.dedup();
     found.retain(|input| {

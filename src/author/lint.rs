@@ -9,6 +9,15 @@ pub fn warnings(spec: &Spec) -> Vec<Problem> {
     let shown: HashSet<String> =
         spec.cases.iter().filter(|case| !case.hidden).flat_map(|case| words(&printed(case))).collect();
     let mut warnings = spec.warnings.clone();
+    if let Some(index) = spec
+        .cases
+        .iter()
+        .position(|case| case.draw.is_some())
+        .filter(|_| spec.cases.iter().all(|case| case.secret.is_none()))
+    {
+        let what = "a program whose number cannot be pinned skips the `draw` cases, and no `secret` case tests it instead";
+        warnings.push(Problem::new(what, "add one; see docs/randomness.md").at(spec.place_of(index, "draw")));
+    }
     for (index, case) in spec.cases.iter().enumerate() {
         let text = printed(case);
         let mut warn = |what: String, help: &str| {

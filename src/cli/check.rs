@@ -63,7 +63,7 @@ pub fn run(mut args: Args, console: Console, scratch: &Path) -> Result<Exit> {
     let outcome = match &submission {
         Some(submission) => grader.grade(submission),
         None => {
-            let program = Program::command(&runner.host, &args.command, &std::env::current_dir()?)?;
+            let program = Program::command(&runner.host, &spec, &args.command, &std::env::current_dir()?)?;
             grader.grade_program(Student::with_id(args.command.join(" ")), program, &Sources::default())
         }
     };

@@ -46,6 +46,8 @@ impl RollArgs {
 pub struct Roll {
     pub overrides: Overrides,
     gradebook: Option<(Roster, Column)>,
+    /// Whose score belongs in each of the gradebook's rows.
+    rows: Vec<Vec<String>>,
     scale: bool,
 }
 
@@ -80,10 +82,11 @@ impl Roll {
                 "keep the export outside --out"
             ));
         }
+        let mut rows = Vec::new();
         for list in roster.iter().chain(&gradebook) {
             let mut students: Vec<&mut Student> =
                 class.submissions.iter_mut().map(|submission| &mut submission.student).collect();
-            let (matches, absent) = gradebook::enrol(list, &mut students);
+            let matches = gradebook::enrol(list, &mut students);
             let named = |places: &[usize]| {
                 let name = |student: &Student| {
                     one_line(
@@ -116,14 +119,15 @@ impl Roll {
                 let note = format!("{note} {}.", list.path.file_name().unwrap_or_default().display());
                 places.iter().for_each(|&place| class.submissions[place].notes.push(note.clone()));
             }
-            class.add_absent(absent);
+            class.add_absent(matches.absent);
+            rows = matches.rows;
         }
 
         let ids: Vec<&str> =
             class.submissions.iter().map(|submission| submission.student.id.as_str()).collect();
         let path = args.overrides.clone().or(out.map(|out| out.join(OVERRIDES)).filter(|path| path.exists()));
         let overrides = path.map(|path| Overrides::read(&path, &ids)).transpose()?.unwrap_or_default();
-        Ok(Roll { overrides, gradebook: gradebook.zip(column), scale: args.scale })
+        Ok(Roll { overrides, gradebook: gradebook.zip(column), rows, scale: args.scale })
     }
 
     /// Writes the filled gradebook, and says what was done.
@@ -151,6 +155,7 @@ impl Roll {
         }
         let filled = column.fill(
             book,
+            &self.rows,
             &graded.submissions,
             other_maximum.filter(|_| self.scale).map_or(1.0, |maximum| maximum / graded.max_score),
         );

@@ -102,6 +102,16 @@ fn node(text: &str, sources: &Sources) -> Option<(usize, Finding)> {
     ))
 }
 
+/// A line in which Python warns of the source, and which so becomes part of the output.
+pub fn warning(printed: &str, sources: &Sources) -> Option<Finding> {
+    let found = regex!(r"^(.+\.py):(\d+): (\w+Warning: .*)").captures(printed)?;
+    let finding = Finding::new(
+        Kind::ExtraLine,
+        sentence(&format!("Python prints a warning among your output: {}", &found[3])),
+    );
+    Some(at_own_frame(finding, &vec![(&found[1], found[2].parse().ok()?)], sources))
+}
+
 /// A failed build, in the compiler's words.
 pub fn compile_error(build: &Recording, sources: &Sources) -> Finding {
     let text = build.transcript.trim_end();

@@ -25,7 +25,21 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
         return None;
     }
     if let Some(crash) = crash::read(recording, sources) {
-        return Some(Explained { finding: crash.finding, broke_down: true, noise_from: crash.from_line });
+        let alone = case.call.as_ref().map(|call| {
+            format!(
+                "This case calls {} on its own, without running the rest of the program.",
+                super::faults::written(call)
+            )
+        });
+        let help = [alone, crash.finding.help.clone()]
+            .into_iter()
+            .flatten()
+            .reduce(|alone, tip| format!("{alone} {tip}"));
+        return Some(Explained {
+            finding: Finding { help, ..crash.finding },
+            broke_down: true,
+            noise_from: crash.from_line,
+        });
     }
     let moment = match (recording.inputs.last(), &case.call) {
         (Some(input), _) => format!("after input {} ({})", recording.inputs.len(), quote(&input.text)),
@@ -124,10 +138,21 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
                 finding
             }
         }
-        Ending::Exited(status) | Ending::Signaled(status) => Finding::new(
-            Kind::ExitStatus,
-            format!("The program ended with exit status {status}, where {} is expected.", case.exit),
-        ),
+        Ending::Exited(status) | Ending::Signaled(status) => {
+            let finding = Finding::new(
+                Kind::ExitStatus,
+                format!("The program ended with exit status {status}, where {} is expected.", case.exit),
+            );
+            let is_void = sources
+                .0
+                .first()
+                .is_some_and(|main| crate::regex!(r"(?m)^\s*void\s+main\s*\(").is_match(&main.text));
+            if is_void {
+                finding.cause("void main").help("Declare main as `int main`, not `void main`.")
+            } else {
+                finding
+            }
+        }
     };
     Some(Explained { finding, broke_down: matches!(recording.ending, Ending::Limit(_)), noise_from })
 }

@@ -3,9 +3,10 @@
 use super::Failure;
 use super::wording::{quote, template};
 use crate::judge::Fault;
+use crate::judge::draw::WrongRange;
 use crate::outcome::{Finding, Kind};
 use crate::source::Sources;
-use crate::spec::Call;
+use crate::spec::{Call, Pin};
 use crate::text::shorten;
 
 pub fn stated(failure: &Failure, sources: &Sources) -> Vec<Finding> {
@@ -48,29 +49,30 @@ pub fn stated(failure: &Failure, sources: &Sources) -> Vec<Finding> {
                     line.map(|function| function.line),
                 )
             }
-            &Fault::Range { actual, line } => {
-                let pin = case.draw?.pin;
-                let (from, to) = (pin.from, pin.to);
-                let (low, high) = actual.unwrap_or_default();
-                let message = match () {
-                    _ if actual.is_none() => format!(
-                        "{} was never chosen, so the range of the random number seems to be off.",
-                        pin.value
+            &Fault::Range(fault, line) => {
+                let Pin { from, to, value } = case.draw?.pin;
+                let message = match fault {
+                    WrongRange::NeverChosen => format!(
+                        "{value} was never chosen, so the range of the random number seems to be off."
                     ),
-                    _ if high < to => {
-                        format!("{to} can never be chosen: the random number is drawn from {low} to {high}.")
+                    WrongRange::Reaches(number) => {
+                        format!("{number} can be chosen, so the range of the random number is off.")
                     }
-                    _ if low > from => format!(
-                        "{from} can never be chosen: the random number is drawn from {low} to {high}."
-                    ),
-                    _ => format!(
-                        "{} can be chosen: the random number is drawn from {low} to {high}.",
-                        if high > to { high } else { low }
-                    ),
+                    WrongRange::TooFew(choices) => format!("Only {choices} different numbers can be chosen."),
+                    WrongRange::Ends(low, high) => {
+                        let effect = match () {
+                            _ if high < to => format!("{to} can never be chosen"),
+                            _ if low > from => format!("{from} can never be chosen"),
+                            _ => format!("{} can be chosen", if high > to { high } else { low }),
+                        };
+                        format!("{effect}: the random number is drawn from {low} to {high}.")
+                    }
                 };
-                let finding = Finding::new(Kind::Range, message)
-                    .help(format!("It should be from {from} to {to}, with both ends included."));
-                at_line(finding, line)
+                at_line(
+                    Finding::new(Kind::Range, message)
+                        .help(format!("It should be from {from} to {to}, with both ends included.")),
+                    line,
+                )
             }
             Fault::NoConstant => {
                 let change = case.constant?;

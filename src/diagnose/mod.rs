@@ -115,7 +115,9 @@ fn drop_consequences(all: &mut Vec<Finding>) {
     use Kind::*;
     let explains = |cause: &Finding, effect: &Finding| match cause.kind {
         _ if cause.hidden && !effect.hidden => false,
-        Range | FixedSecret => matches!(effect.kind, WrongText | Swapped | EarlyEnd | ExtraInput | Checker),
+        Range | FixedSecret => {
+            matches!(effect.kind, WrongText | Swapped | EarlyEnd | ExtraInput | Checker | Forbidden)
+        }
         Swapped => matches!(effect.kind, Checker | ChangingSecret),
         WrongText => effect.kind == ChangingSecret,
         // Where a case goes on after a prompt too many or too few, its inputs land in the wrong places.

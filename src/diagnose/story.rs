@@ -60,7 +60,11 @@ pub fn tell(
     sources: &Sources,
     vocabulary: &Vocabulary,
 ) -> Vec<Finding> {
-    let teller = Teller { sources, vocabulary };
+    let teller = Teller {
+        sources,
+        vocabulary,
+        hidden_inputs: if failure.case.hides_input { &failure.case.inputs } else { &[] },
+    };
     let last_step = failure.recording.inputs.iter().filter(|input| input.shown).count();
     let told = match &failure.verdict.alignment {
         Some(alignment) => {
@@ -122,6 +126,7 @@ fn noise<'a>(failure: &Failure<'a>, ending: &Explained) -> Option<&'a str> {
 struct Teller<'a> {
     sources: &'a Sources,
     vocabulary: &'a Vocabulary,
+    hidden_inputs: &'a [String],
 }
 
 impl Teller<'_> {
@@ -147,6 +152,10 @@ impl Teller<'_> {
                     .position(|line| Some(line.text.trim_end()) == noise)
                     .unwrap_or(actual.len())];
                 let mut previous = None;
+                if let Some(finding) = self.printed_prompt(expected, actual) {
+                    told.push(Told { finding, step: number, weight: Weight::Text });
+                    continue;
+                }
                 for pair in pair(expected, actual).into_iter().take(MOST_PAIRS) {
                     let shape =
                         |lines: &[Line]| lines.iter().map(|line| template(line.prompt())).collect::<Vec<_>>();
@@ -193,6 +202,9 @@ impl Teller<'_> {
                 about(Kind::MissingLine, format!("The line {} is missing.", quote(line.prompt())), line),
                 Weight::Text,
             ),
+            ([], [line]) if let Some(finding) = super::crash::warning(&line.text, self.sources) => {
+                (finding, Weight::Text)
+            }
             ([], [line]) if !line.typed.is_empty() => (self.extra_question(line), Weight::Derailed),
             ([], [line]) => {
                 let finding = about(
@@ -222,6 +234,16 @@ impl Teller<'_> {
             }
             _ => return Vec::new(),
         }]
+    }
+
+    /// `input(print(…))` shows the prompt, and then what `print` returned.
+    fn printed_prompt(&self, expected: &[Line], actual: &[Line]) -> Option<Finding> {
+        let ([wanted], [prompt, asked]) = (expected, actual) else { return None };
+        let finding = Finding::new(Kind::WrongText, "The prompt is followed by `None`.")
+            .help("Give the text straight to input(), without print() inside it.");
+        let example = rows::example(Pair { expected, actual });
+        (asked.prompt() == "None" && gist(wanted.prompt()) == gist(&prompt.text))
+            .then(|| self.blamed(Finding { example, ..finding }, prompt, Blame::Text))
     }
 
     fn extra_question(&self, line: &Line) -> Finding {
@@ -263,12 +285,23 @@ impl Teller<'_> {
                 weight,
             )];
         }
-        if is_prompt == actual.typed.is_empty() && gist(wanted) == gist(got) {
+        let is_echoed = |input: &String| {
+            !input.is_empty()
+                && actual.text.strip_suffix(input).is_some_and(|prompt| prompt.trim_end() == wanted)
+        };
+        if !is_prompt && self.hidden_inputs.iter().any(is_echoed) {
+            let finding = Finding::new(Kind::WrongText, "What is typed here should stay hidden.");
+            return vec![(self.blamed(finding, expected, Blame::Moment), Weight::Text)];
+        }
+        let is_other_message = gist(wanted) != gist(got) && self.vocabulary.0.contains(&gist(got));
+        if is_prompt == actual.typed.is_empty()
+            && !is_other_message
+            && (is_prompt || gist(wanted) == gist(got))
+        {
             // The run ended here, or went on without reading; the ending says which.
             return Vec::new();
         }
 
-        let is_other_message = gist(wanted) != gist(got) && self.vocabulary.0.contains(&gist(got));
         let found = if is_other_message {
             Vec::new()
         } else {
@@ -296,9 +329,10 @@ impl Teller<'_> {
         {
             return vec![(self.extra_question(actual), Weight::Derailed)];
         }
+        let verb = if actual.typed.is_empty() { "prints" } else { "asks" };
         let (message, weight) = match (is_other_message, is_prompt) {
             (true, true) => (
-                format!("The program asks {} where it should ask {}.", quote(got), quote(wanted)),
+                format!("The program {verb} {} where it should ask {}.", quote(got), quote(wanted)),
                 Weight::Derailed,
             ),
             (true, false) => (

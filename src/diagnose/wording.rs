@@ -76,7 +76,7 @@ pub fn slips(expected: &str, actual: &str, noun: &str) -> Vec<Slip> {
     if let [slip] = &mut slips[..]
         && slip.kind == Kind::Punctuation
         && actual.contains('[')
-        && !expected.contains('[')
+        && !expected.contains(['[', '(', '{'])
     {
         slip.message =
             format!("The {noun} shows a list with brackets and commas; print its items on their own.");
@@ -157,7 +157,9 @@ fn look_alike(wanted: &str, got: &str, noun: &str) -> String {
     let describe = |c: char| format!("a {} (U+{:04X})", characters::name(c), c as u32);
     match (odd(got, wanted), odd(wanted, got)) {
         (Some(c), _) => match skeleton(&c.to_string()).as_str() {
-            "" => format!("The {noun} holds {}. Type the text again.", describe(c)),
+            plain if plain.is_empty() || !plain.is_ascii() => {
+                format!("The {noun} holds {}. Type the text again.", describe(c))
+            }
             plain if plain.len() == 1 => format!(
                 "The {noun} has {} where a plain {} is expected.",
                 describe(c),

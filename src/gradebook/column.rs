@@ -1,11 +1,12 @@
 //! Fills one column of the instructor's own export, and leaves every other byte as it was.
 
+use super::Roster;
 use super::roster::plain;
 use super::table::Cell;
-use super::{Matches, Roster};
 use crate::outcome::{Outcome, round};
 use crate::problem::Problem;
 use crate::regex;
+use std::collections::HashMap;
 
 pub struct Column {
     index: usize,
@@ -17,7 +18,6 @@ pub struct Column {
 pub struct Filled {
     pub bytes: Vec<u8>,
     pub count: usize,
-    /// Rows that were left alone although somebody has a score for them.
     pub warnings: Vec<String>,
 }
 
@@ -64,19 +64,18 @@ impl Column {
         .at(roster.path.display()))
     }
 
-    /// Each score is multiplied by `scale`.
-    pub fn fill(&self, roster: &Roster, outcomes: &[Outcome], scale: f64) -> Filled {
-        let matches =
-            Matches::find(roster, &outcomes.iter().map(|outcome| &outcome.student).collect::<Vec<_>>());
+    /// `rows` comes from the enrolment. Each score is multiplied by `scale`.
+    pub fn fill(&self, roster: &Roster, rows: &[Vec<String>], outcomes: &[Outcome], scale: f64) -> Filled {
+        let scores: HashMap<&str, f64> = outcomes
+            .iter()
+            .filter_map(|outcome| Some((outcome.student.id.as_str(), outcome.final_score()?)))
+            .collect();
         let decimal_mark = if has_decimal_comma(roster) { "," } else { "." };
         let (mut text, mut copied, mut count, mut warnings) = (String::new(), 0, 0, Vec::new());
-        for (person, claims) in roster.people.iter().zip(&matches.claims) {
-            let scored: Vec<(&str, f64)> = claims
-                .iter()
-                .filter_map(|&place| {
-                    Some((outcomes[place].student.id.as_str(), outcomes[place].final_score()?))
-                })
-                .collect();
+        let mut replaced = 0;
+        for (person, ids) in roster.people.iter().zip(rows) {
+            let scored: Vec<(&str, f64)> =
+                ids.iter().filter_map(|id| Some((id.as_str(), *scores.get(id.as_str())?))).collect();
             let (cell, last) = (person.cells.get(self.index), &person.cells[person.cells.len() - 1]);
             let score = match scored[..] {
                 [] => continue,
@@ -100,6 +99,10 @@ impl Column {
             let needs_quotes = score.contains(roster.separator)
                 || cell.is_some_and(is_quoted)
                 || person.cells.iter().all(|cell| cell.span.is_empty() || is_quoted(cell));
+            let value = |text: &str| text.replace(',', ".").parse::<f64>().ok();
+            replaced += usize::from(
+                cell.is_some_and(|cell| value(&cell.value).is_some_and(|old| Some(old) != value(&score))),
+            );
             // A spreadsheet may have dropped the empty cells at the end of a row.
             let span = cell.map_or(last.span.end..last.span.end, |cell| cell.span.clone());
             text += &roster.text[copied..span.start];
@@ -112,6 +115,13 @@ impl Column {
             count += 1;
         }
         text += &roster.text[copied..];
+        if replaced > 0 {
+            warnings.push(format!(
+                "`{}` already held other scores for {}; the filled copy replaces them",
+                self.heading,
+                crate::text::count(replaced, "student")
+            ));
+        }
         Filled { bytes: roster.saved.encode(&text), count, warnings }
     }
 }

@@ -1,16 +1,16 @@
 //! Finds each student's row. A doubtful match is no match, since it would give one student another's grade.
 
-use super::roster::{Roster, plain};
+use super::roster::{Person, Roster, plain};
 use crate::outcome::Student;
 use std::collections::{BTreeSet, HashMap};
 
-#[derive(Debug, Default)]
-pub struct Matches {
+#[derive(Default)]
+struct Matches {
     /// For each person of the roster, the students who claim that row.
-    pub claims: Vec<Vec<usize>>,
+    claims: Vec<Vec<usize>>,
     /// The students who were found by their name alone.
-    pub by_name: Vec<usize>,
-    pub unmatched: Vec<usize>,
+    by_name: Vec<usize>,
+    unmatched: Vec<usize>,
 }
 
 fn keys_of(student: &Student) -> impl Iterator<Item = String> {
@@ -31,6 +31,12 @@ fn name_key(name: &str) -> BTreeSet<String> {
     name.split([' ', ',', '_']).map(plain).filter(|word| !word.is_empty()).collect()
 }
 
+/// Whether both have a name, and the two share no word. Canvas's run-together names say nothing.
+fn names_clash(student: &Student, person: &Person) -> bool {
+    let names = student.name.as_ref().filter(|name| name.contains(' ')).zip(person.name.as_ref());
+    names.is_some_and(|(own, listed)| name_key(own).is_disjoint(&name_key(listed)))
+}
+
 fn index<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = Option<K>>) -> HashMap<K, Vec<usize>> {
     let mut index: HashMap<K, Vec<usize>> = HashMap::new();
     keys.enumerate()
@@ -40,7 +46,7 @@ fn index<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = Option<K>>) -> Hash
 }
 
 impl Matches {
-    pub fn find(roster: &Roster, students: &[&Student]) -> Matches {
+    fn find(roster: &Roster, students: &[&Student]) -> Matches {
         let people = &roster.people;
         let column = |column: usize| {
             index(
@@ -48,26 +54,42 @@ impl Matches {
             )
         };
         let columns: Vec<_> = (0..people.first().map_or(0, |person| person.keys.len())).map(column).collect();
-        // Numbers of different systems collide by chance, so a column of them counts only if it fits the class.
-        let fits = |column: &HashMap<String, Vec<usize>>| {
-            2 * students
+        // Numbers of different systems collide by chance, so only the column that best fits the class counts for them.
+        let fit = |column: &HashMap<String, Vec<usize>>| {
+            students
                 .iter()
-                .filter(|student| keys_of(student).any(|key| column.contains_key(&key)))
+                .filter(|student| keys_of(student).any(|key| is_number(&key) && column.contains_key(&key)))
                 .count()
-                >= students.len().min(people.len())
         };
-        let fitting: Vec<bool> = columns.iter().map(fits).collect();
+        let numbered = students.iter().filter(|student| keys_of(student).any(|key| is_number(&key))).count();
+        let of_numbers = columns
+            .iter()
+            .rev()
+            .max_by_key(|column| fit(column))
+            .filter(|column| 2 * fit(column) >= numbered.min(people.len()));
 
         let mut matches = Matches { claims: vec![Vec::new(); people.len()], ..Matches::default() };
         for (place, student) in students.iter().enumerate() {
-            let rows_for = |key: String| {
-                columns
-                    .iter()
-                    .zip(&fitting)
-                    .filter(|(_, fits)| **fits || !is_number(&key))
-                    .find_map(|(column, _)| column.get(&key))
+            let by_word = |key: &String| columns.iter().find_map(|column| column.get(key)).cloned();
+            let by_number = |key: &String| {
+                Some(
+                    of_numbers?
+                        .get(key)?
+                        .iter()
+                        .copied()
+                        .filter(|&row| !names_clash(student, &people[row]))
+                        .collect(),
+                )
             };
-            let rows: BTreeSet<usize> = keys_of(student).filter_map(rows_for).flatten().copied().collect();
+            let mut rows: BTreeSet<usize> = keys_of(student)
+                .filter_map(|key| if is_number(&key) { by_number(&key) } else { by_word(&key) })
+                .flatten()
+                .collect();
+            if rows.is_empty() {
+                rows.extend(
+                    student.logins.iter().find_map(|login| by_word(&normal(login))).unwrap_or_default(),
+                );
+            }
             rows.iter().for_each(|&row| matches.claims[row].push(place));
             matches.unmatched.extend(rows.is_empty().then_some(place));
         }
@@ -93,41 +115,44 @@ impl Matches {
     }
 }
 
-/// Teaches the students what the roster knows of them, and returns its people who handed nothing in.
-pub fn enrol(roster: &Roster, students: &mut [&mut Student]) -> (Matches, Vec<Student>) {
-    let matches = Matches::find(roster, &students.iter().map(|student| &**student).collect::<Vec<_>>());
+/// What a roster says of a class.
+pub struct Enrolment {
+    /// For each person of the roster, the ids of the students whose score belongs in that row.
+    pub rows: Vec<Vec<String>>,
+    /// Places in the class.
+    pub by_name: Vec<usize>,
+    pub unmatched: Vec<usize>,
+    /// Those who handed nothing in.
+    pub absent: Vec<Student>,
+}
+
+/// Also teaches the students what the roster knows of them, by which a second list may know them.
+pub fn enrol(roster: &Roster, students: &mut [&mut Student]) -> Enrolment {
+    let Matches { claims, by_name, unmatched } =
+        Matches::find(roster, &students.iter().map(|student| &**student).collect::<Vec<_>>());
     let mut ids: BTreeSet<String> = students.iter().map(|student| student.id.clone()).collect();
-    let mut rows_of = vec![0; students.len()];
-    matches.claims.iter().flatten().for_each(|&place| rows_of[place] += 1);
-    let mut absent = Vec::new();
-    for (person, claims) in roster.people.iter().zip(&matches.claims) {
-        // A number is only safe to pass on as the first key, which is what the same roster matches by.
-        let keys = || {
-            person
-                .keys
-                .iter()
-                .filter(|key| !key.is_empty() && (!is_number(key) || *key == person.id()))
-                .cloned()
-        };
-        match claims[..] {
-            [] if ids.insert(person.id().to_owned()) => absent.push(Student {
+    let mut row_counts = vec![0; students.len()];
+    claims.iter().flatten().for_each(|&place| row_counts[place] += 1);
+    let (mut rows, mut absent) = (Vec::new(), Vec::new());
+    for (person, claims) in roster.people.iter().zip(&claims) {
+        let keys = || person.keys.iter().filter(|key| !key.is_empty()).cloned();
+        let mut row: Vec<String> = claims.iter().map(|&place| students[place].id.clone()).collect();
+        if let [place] = claims[..] {
+            students[place].aliases.extend(keys());
+            if row_counts[place] == 1 && person.name.is_some() {
+                students[place].name = person.name.clone();
+            }
+        } else if claims.is_empty() {
+            // A submission that matched nobody may go by the same number.
+            let mut free = keys().chain((2..).map(|count| format!("{} ({count})", person.id())));
+            row.extend(free.find(|id| ids.insert(id.clone())));
+            absent.extend(row.first().map(|id| Student {
                 name: person.name.clone(),
                 aliases: keys().collect(),
-                ..Student::with_id(person.id())
-            }),
-            [place] => {
-                let student = &mut students[place];
-                student.aliases.extend(keys());
-                if rows_of[place] == 1
-                    && person.name.is_some()
-                    && person.group.as_deref().map(name_key)
-                        != student.name.as_deref().map(name_key).or(Some(BTreeSet::new()))
-                {
-                    student.name = person.name.clone();
-                }
-            }
-            _ => {}
+                ..Student::with_id(id)
+            }));
         }
+        rows.push(row);
     }
-    (matches, absent)
+    Enrolment { rows, by_name, unmatched, absent }
 }

@@ -7,6 +7,6 @@ mod roster;
 mod table;
 
 pub use column::Column;
-pub use matching::{Matches, enrol};
+pub use matching::enrol;
 pub use overrides::Overrides;
 pub use roster::Roster;

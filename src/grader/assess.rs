@@ -94,38 +94,6 @@ impl Grader<'_> {
         }
     }
 
-    /// What only the pinned cases together can show.
-    fn compare_draws(&self, trials: &mut [Result<Trial>]) {
-        let mut pinned = Vec::new();
-        let mut line = None;
-        for (index, (prepared, trial)) in self.cases.iter().zip(trials.iter()).enumerate() {
-            if let (Some(draw), Ok(Trial::Judged(recording, verdict))) = (prepared.case.draw, trial) {
-                line = line.or(recording.draws().find_map(|(_, line)| line));
-                let is_unnamed =
-                    recording.draws().all(|(range, _)| range.is_none()) && !diagnose::is_crash(recording);
-                let is_at_end = [draw.pin.from, draw.pin.to].contains(&draw.pin.value);
-                pinned.push((index, verdict.passed() || verdict.format_only, is_unnamed && is_at_end));
-            }
-        }
-        // Where the call names no range, an end that fails while the middle passes was never chosen.
-        let only_ends_fail = pinned.iter().all(|&(_, behaves, is_end)| behaves || is_end)
-            && pinned.iter().any(|&(_, behaves, _)| behaves);
-        for (index, trial) in trials.iter_mut().enumerate() {
-            let Ok(Trial::Judged(_, verdict)) = trial else { continue };
-            if only_ends_fail
-                && pinned.contains(&(index, false, true))
-                && !verdict.faults.iter().any(|fault| matches!(fault, Fault::Range { .. }))
-            {
-                verdict.add(Fault::Range { actual: None, line });
-            }
-            for fault in
-                verdict.faults.iter_mut().filter(|fault| matches!(fault, Fault::ChangingSecret { .. }))
-            {
-                *fault = Fault::ChangingSecret { line };
-            }
-        }
-    }
-
     fn case_outcome(&self, case: &Case, trial: &Result<Trial>) -> CaseOutcome {
         let mut outcome = CaseOutcome {
             name: case.name.clone(),

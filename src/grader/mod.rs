@@ -3,6 +3,7 @@
 mod assess;
 mod canary;
 mod checker;
+mod draw;
 mod runner;
 mod secret;
 mod trial;

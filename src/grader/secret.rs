@@ -4,10 +4,10 @@ use super::Grader;
 use super::runner::{Ran, Repeat, Runnable};
 use super::trial::{Prepared, Trial};
 use crate::diagnose::is_crash;
-use crate::judge::{self, Drawn, Evidence, Fault, Matcher, Verdict};
+use crate::judge::{self, Evidence, Fault, Matcher, Verdict, draw};
 use crate::program::Control;
 use crate::recording::Recording;
-use crate::spec::{Draw, Expected, Pin, Secret};
+use crate::spec::{Expected, Pin, Secret};
 use anyhow::{Result, anyhow, bail};
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -83,7 +83,7 @@ impl Grader<'_> {
                 Ran::BuildFailed(build) => return Ok(Trial::BuildFailed(build)),
             };
             let (game, verdict) = self.closest_game(prepared, secret, &recording)?;
-            if !verdict.passed() && !verdict.format_only {
+            if !verdict.behaves() {
                 // A range that is off by one shows only by chance here, so it is left to the pinned cases.
                 strays += 1;
                 if strays < FEWEST_EQUAL_GAMES && self.is_just_outside(prepared, secret, &recording) {
@@ -124,8 +124,8 @@ impl Grader<'_> {
             let pin = Pin { from: secret.from.into(), to: secret.to.into(), value };
             let recording =
                 self.runner.play(self.solution()?, case, Control { seed: None, pin: Some(pin) })?;
-            let draw = Draw { pin, answers_for_low: true, answers_for_high: true };
-            if !matches!(judge::drawn(&draw, &recording), Drawn::Named | Drawn::Unnamed { .. }) {
+
+            if draw::deciding(pin, &recording).is_none_or(|drawing| draw::fault(pin, drawing, 0).is_some()) {
                 bail!(
                     "the solution does not draw a number from {} to {} in a way that can be pinned",
                     pin.from,
@@ -176,7 +176,7 @@ impl Grader<'_> {
         for value in last_input.into_iter().chain(shown).filter(|value| range.contains(value)).take(3) {
             let game = self.game(prepared, secret, value)?;
             let verdict = self.judge_against(prepared, game, recording);
-            if verdict.passed() || verdict.format_only {
+            if verdict.behaves() {
                 return Ok((game, verdict));
             }
             likely.push(game);
@@ -204,8 +204,7 @@ impl Grader<'_> {
         let game = games.iter().copied().max_by_key(rank).ok_or_else(|| anyhow!("the range is empty"))?;
         let mut verdict = self.judge_against(prepared, game, recording);
         let parting = agreed(game);
-        if !verdict.passed()
-            && !verdict.format_only
+        if !verdict.behaves()
             && games
                 .iter()
                 .any(|other| own.get(parting).is_some_and(|step| other.steps.get(parting) == Some(step)))

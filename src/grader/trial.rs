@@ -2,12 +2,11 @@
 
 use super::runner::{Ran, Repeat, Runnable, with_constant};
 use super::{Grader, secret};
-use crate::diagnose::is_crash;
-use crate::judge::{self, Drawn, Evidence, Fault, Matcher, Verdict};
+use crate::judge::{self, Evidence, Fault, Matcher, Verdict};
 use crate::program::{Control, Kind};
-use crate::recording::{Ending, Recording};
+use crate::recording::Recording;
 use crate::source::{Language, Sources};
-use crate::spec::{Case, Draw, Expected, Pin};
+use crate::spec::{Case, Expected, Pin};
 use anyhow::Result;
 
 /// A case, ready to be tried on a whole class.
@@ -54,7 +53,7 @@ impl Grader<'_> {
         let runnable = changed.as_ref().unwrap_or(runnable);
         let mut trial = match (case.secret, case.draw) {
             (Some(secret), _) => self.try_secret(runnable, prepared, secret)?,
-            (_, Some(draw)) => self.try_draw(runnable, prepared, &draw)?,
+            (_, Some(draw)) => self.try_draw(runnable, sources, prepared, &draw)?,
             _ => self.try_once(runnable, prepared, None)?,
         };
         if let Trial::Judged(_, verdict) = &mut trial
@@ -66,7 +65,12 @@ impl Grader<'_> {
         Ok(trial)
     }
 
-    fn try_once(&self, runnable: &Runnable, prepared: &Prepared, pin: Option<Pin>) -> Result<Trial> {
+    pub(super) fn try_once(
+        &self,
+        runnable: &Runnable,
+        prepared: &Prepared,
+        pin: Option<Pin>,
+    ) -> Result<Trial> {
         let case = &prepared.case;
         let recording =
             match self.runner.run(runnable, case, Control { seed: case.seed, pin }, Repeat::default())? {
@@ -90,54 +94,6 @@ impl Grader<'_> {
                 &Evidence { opinion: said, expected: own.as_ref().or(evidence.expected), ..evidence },
                 self.spec.partial,
             );
-        }
-        Ok(Trial::Judged(recording, verdict))
-    }
-
-    fn try_draw(&self, runnable: &Runnable, prepared: &Prepared, draw: &Draw) -> Result<Trial> {
-        let pin = draw.pin;
-        let (mut recording, mut verdict) = match self.try_once(runnable, prepared, Some(pin))? {
-            Trial::Judged(recording, verdict) => (recording, verdict),
-            other => return Ok(other),
-        };
-        let behaves = |verdict: &Verdict| verdict.passed() || verdict.format_only;
-        let range = match judge::drawn(draw, &recording) {
-            Drawn::Unpinned => {
-                // Such a run fails whatever the number is.
-                let never_began = recording.inputs.is_empty()
-                    && (is_crash(&recording)
-                        || recording.transcript.is_empty()
-                        || (recording.ending != Ending::AskedForMore && !prepared.case.inputs.is_empty()));
-                if !never_began {
-                    return Ok(Trial::Skipped(
-                        "the program drew no random number in a way that can be pinned".to_owned(),
-                    ));
-                }
-                None
-            }
-            Drawn::Named => None,
-            Drawn::Wrong { actual, line } => Some((actual, line)),
-            Drawn::Unnamed { .. } if behaves(&verdict) || is_crash(&recording) => None,
-            // If the game is right when the pin is moved by one, the program's arithmetic is off by one.
-            Drawn::Unnamed { line } => {
-                let mut shifted = None;
-                for shift in [1, -1] {
-                    if let Trial::Judged(again, judged) =
-                        self.try_once(runnable, prepared, Some(Pin { value: pin.value + shift, ..pin }))?
-                        && behaves(&judged)
-                    {
-                        (recording, verdict, shifted) =
-                            (again, judged, Some(((pin.from - shift, pin.to - shift), line)));
-                        break;
-                    }
-                }
-                shifted
-            }
-        };
-        if let Some((actual, line)) = range.filter(|(actual, ..)| {
-            judge::answers_for(draw, *actual) || !(behaves(&verdict) || judge::is_near(draw, *actual))
-        }) {
-            verdict.add(Fault::Range { actual: Some(actual), line });
         }
         Ok(Trial::Judged(recording, verdict))
     }

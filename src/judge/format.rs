@@ -89,7 +89,7 @@ fn tokens<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<Token> {
 
 fn push_tokens(text: &str, tokens: &mut Vec<Token>) {
     let token = regex!(
-        r"(?<word>[\p{L}\p{M}]+)|\.{2,}|(?<fixed>[-−+]?(?:\d+|\B\.\d+)(?:[.,:]\d+)*|!=|[<>=+/%^_×÷≠≤≥\p{Sc}])|(?<operator>[-−*]+)"
+        r"(?<grade>\b[A-F]-\B)|(?<word>[\p{L}\p{M}]+)|\.{2,}|(?<fixed>[-−+]?(?:\d+|\B\.\d+)(?:[.,:]\d+)*|!=|[<>=+/%^_×÷≠≤≥\p{Sc}])|(?<operator>[-−*]+)"
     );
     for found in token.captures_iter(text) {
         let whole = found.get_match();
@@ -104,7 +104,7 @@ fn push_tokens(text: &str, tokens: &mut Vec<Token>) {
                 Some(Token::Words(words)) => words.push(word),
                 _ => tokens.push(Token::Words(vec![word])),
             }
-        } else if found.name("fixed").is_some()
+        } else if found.name("fixed").or(found.name("grade")).is_some()
             || (found.name("operator").is_some() && whole.as_str().chars().count() == 1 && before_number())
         {
             tokens.push(Token::Fixed(whole.as_str().to_owned()));

@@ -19,7 +19,7 @@ pub struct LineMatcher {
     ignore_case: bool,
     tolerance: Option<f64>,
     has_pattern: bool,
-    strict: OnceLock<Option<(Regex, Vec<f64>)>>,
+    strict: OnceLock<Option<(Regex, Vec<String>)>>,
     loose: OnceLock<Option<Regex>>,
 }
 
@@ -29,7 +29,14 @@ pub fn within(a: f64, b: f64, tolerance: f64) -> bool {
 }
 
 fn number() -> &'static Regex {
-    regex!(r"-?(?:[0-9]+(?:\.[0-9]+)?)(?:[eE][-+]?[0-9]+)?")
+    regex!(r"-?(?:[0-9]{1,3}(?:,[0-9]{3})+\b|[0-9]+)(?:\.[0-9]+)*(?:[eE][-+]?[0-9]+)?")
+}
+
+/// The value of a measurement. Part of a date, a version, or an integer too long for a float is none.
+fn quantity(text: &str) -> Option<f64> {
+    let digits = text.replace(',', "");
+    let whole = digits.trim_start_matches('-').split(['.', 'e', 'E']).next()?;
+    digits.parse().ok().filter(|_| whole.len() <= 15 && (whole == "0" || !whole.starts_with('0')))
 }
 
 impl LineMatcher {
@@ -74,15 +81,16 @@ impl LineMatcher {
             if self.ignore_case { text.to_lowercase() } else { text }
         };
         let (expected, actual) = (text(&self.shown), text(line));
-        let near = |(a, b): (regex::Match, regex::Match)| {
-            a.as_str().parse().is_ok_and(|a| self.accepts(a, b.as_str()))
-        };
+        let near = |(a, b): (regex::Match, regex::Match)| self.accepts(a.as_str(), b.as_str());
         number().split(&expected).eq(number().split(&actual))
             && number().find_iter(&expected).zip(number().find_iter(&actual)).all(near)
     }
 
-    fn accepts(&self, expected: f64, actual: &str) -> bool {
-        actual.parse().is_ok_and(|actual| within(expected, actual, self.tolerance.unwrap_or(0.0)))
+    fn accepts(&self, expected: &str, actual: &str) -> bool {
+        expected == actual
+            || quantity(expected)
+                .zip(quantity(actual))
+                .is_some_and(|(a, b)| within(a, b, self.tolerance.unwrap_or(0.0)))
     }
 
     fn ends_in_pattern_after_space(&self) -> bool {
@@ -104,13 +112,13 @@ impl LineMatcher {
             };
             !self.marked && found.name(&format!("pattern{index}")).is_some_and(overlaps)
         };
-        let is_near = |(index, &wanted): (usize, &f64)| {
+        let is_near = |(index, wanted): (usize, &String)| {
             found.name(&format!("number{index}")).is_some_and(|text| self.accepts(wanted, text.as_str()))
         };
         !(0..self.pieces.len()).any(swallows) && numbers.iter().enumerate().all(is_near)
     }
 
-    fn compile(&self) -> Option<(Regex, Vec<f64>)> {
+    fn compile(&self) -> Option<(Regex, Vec<String>)> {
         let mut numbers = Vec::new();
         let mut literal = |text: &str| {
             let mut source = String::new();
@@ -122,7 +130,7 @@ impl LineMatcher {
                     numbers.len(),
                     number().as_str()
                 );
-                numbers.push(found.as_str().parse().unwrap_or(f64::NAN));
+                numbers.push(found.as_str().to_owned());
                 from = found.end();
             }
             source + &regex::escape(&text[from..])

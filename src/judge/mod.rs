@@ -1,6 +1,7 @@
 //! A case and a recording in, a verdict out. Pure: nothing here opens a file or starts a process.
 
 mod align;
+pub mod draw;
 pub mod format;
 mod line;
 mod matcher;
@@ -11,7 +12,8 @@ pub use matcher::{Matcher, marked_text};
 pub use score::{scaled_score, share};
 
 use crate::recording::{Ending, Note, Recording};
-use crate::spec::{Case, Draw, Partial};
+use crate::spec::{Case, Partial};
+use draw::WrongRange;
 use serde_json::Value;
 
 /// All that is known of one run.
@@ -49,11 +51,8 @@ pub enum Fault {
     Checker(String),
     NoSuchFunction,
     Returned(Option<String>),
-    /// The range that the program draws from, where it is known, and the line that draws.
-    Range {
-        actual: Option<(i64, i64)>,
-        line: Option<usize>,
-    },
+    /// With the line that draws.
+    Range(WrongRange, Option<usize>),
     NoConstant,
     FixedSecret {
         value: i64,
@@ -67,6 +66,11 @@ pub enum Fault {
 impl Verdict {
     pub fn passed(&self) -> bool {
         self.faults.is_empty() && self.alignment.is_none()
+    }
+
+    /// Whether the program did the right things, however it laid them out.
+    pub fn behaves(&self) -> bool {
+        self.passed() || self.format_only
     }
 
     pub fn add(&mut self, fault: Fault) {
@@ -157,57 +161,6 @@ fn same_value(wanted: &Value, actual: &Value, tolerance: f64) -> bool {
         }
         _ => wanted == actual,
     }
-}
-
-/// What a run's draws say of the range that the program's number comes from.
-#[derive(Debug, PartialEq)]
-pub enum Drawn {
-    /// It drew nothing that we could pin.
-    Unpinned,
-    /// The call named this very range.
-    Named,
-    /// The call named a range of the right size, or none, so the program's arithmetic has a say.
-    Unnamed {
-        line: Option<usize>,
-    },
-    Wrong {
-        actual: (i64, i64),
-        line: Option<usize>,
-    },
-}
-
-/// Mirrors how the hooks place the pin.
-pub fn drawn(draw: &Draw, recording: &Recording) -> Drawn {
-    let (from, to) = (draw.pin.from, draw.pin.to);
-    let size = to - from + 1;
-    let misfit = |(range, _): &(Option<(i64, i64)>, _)| {
-        range.map_or(0, |(low, high)| (high.saturating_sub(low)).abs_diff(size - 1))
-    };
-    match recording.draws().min_by_key(misfit) {
-        None => Drawn::Unpinned,
-        Some((Some(range), _)) if range == (from, to) => Drawn::Named,
-        Some(best @ (_, line)) if misfit(&best) == 0 => Drawn::Unnamed { line },
-        // A number that is put together from several draws has no one position to pin.
-        Some(best) if misfit(&best) > 2 && recording.draws().count() > 1 => Drawn::Unpinned,
-        Some((range, line)) => {
-            let (low, high) = range.unwrap_or((from, to));
-            let as_named = is_near(draw, (low, high)) || misfit(&(range, line)) > 1;
-            Drawn::Wrong {
-                actual: if as_named { (low, high) } else { (from, from + high.saturating_sub(low)) },
-                line,
-            }
-        }
-    }
-}
-
-/// A wrong end of the range costs only the case that answers for it.
-pub fn answers_for(draw: &Draw, (low, high): (i64, i64)) -> bool {
-    (draw.answers_for_low && low != draw.pin.from) || (draw.answers_for_high && high != draw.pin.to)
-}
-
-/// Whether the range is so nearly right that the pinned number was still given.
-pub fn is_near(draw: &Draw, (low, high): (i64, i64)) -> bool {
-    low.abs_diff(draw.pin.from) <= 1 && high.abs_diff(draw.pin.to) <= 1
 }
 
 #[cfg(test)]

@@ -51,6 +51,11 @@ fn transcripts_match_as_the_contract_says() {
         ("tolerance = 0.01", "pi is 3.14", "pi is 3.16", false),
         ("tolerance = 0.01", "{{.+}} is 1", "x is 1.001", true),
         ("tolerance = 0.01", "x is 1", "x is -1", false),
+        ("tolerance = 0.01", "51090942171709440000", "51090942171709440001", false),
+        ("tolerance = 0.01", "$1,000.00", "$999.999", true),
+        ("tolerance = 0.01", "$1,000.00", "$1,0.00", false),
+        ("tolerance = 0.5", "2026-03-09", "2026-3-9", false),
+        ("tolerance = 0.5", "v1.2.3", "v1.5.3", false),
         (variants, "I'm here\na\nb", "Im here\na b", true),
         (variants, "I'mportant", "Important", false),
     ];
@@ -98,6 +103,7 @@ fn only_slips_of_format_earn_a_share() {
         ("so 5 < 7", "so 5 > 7", false),
         ("so 5 * 7", "so 5 - 7", false),
         ("*\n**\n***", "*\n**\n**", false),
+        ("Grade: A", "Grade: A-", false),
         ("X..", ".X.", false),
         ("a line\nanother", "a line", false),
     ];

@@ -45,6 +45,14 @@ impl Launch {
     }
 }
 
+/// The instructor's files win over whatever the student put in their way.
+pub(super) fn overlay(files: &mut Files, given: &Files) {
+    for (name, file) in given {
+        files.retain(|own, _| !Path::new(own).starts_with(name) && !Path::new(name).starts_with(own));
+        files.insert(name.clone(), file.clone());
+    }
+}
+
 impl Program {
     /// `None` if there is nothing to build.
     pub fn build_launch(&self) -> Option<Launch> {
@@ -59,11 +67,7 @@ impl Program {
     /// `built` is what the build left, where there was one.
     pub fn launch(&self, built: Option<&Files>, case: &Case, control: Control) -> Launch {
         let mut files = built.unwrap_or(&self.files).clone();
-        // The case's files win over whatever the student put in their way.
-        for (name, file) in &case.files {
-            files.retain(|own, _| !Path::new(own).starts_with(name) && !Path::new(name).starts_with(own));
-            files.insert(name.clone(), file.clone());
-        }
+        overlay(&mut files, &case.files);
         let hook = |name: &str| self.hooks.join(name).to_string_lossy().into_owned();
         let (mut command, mut limits) = (self.recipe.run.clone(), case.limits);
         match (&self.kind, &case.call) {

@@ -50,6 +50,7 @@ pub enum Kind {
 impl Program {
     pub fn new(host: &Host, spec: &Spec, opened: &Opened) -> Result<Program, Problem> {
         let (mut files, mut main) = (opened.files.clone(), opened.main.clone());
+        launch::overlay(&mut files, &spec.provided);
         let (kind, recipe) = if recipe::is_custom(spec, &main) {
             // The commands may name the file instead of using `{file}`.
             let proper = spec.files.iter().find(|name| files::extension(name) == files::extension(&main));
@@ -95,7 +96,7 @@ impl Program {
     }
 
     /// A command of the user's own. It is held to the limits, but not confined.
-    pub fn command(host: &Host, command: &[String], folder: &Path) -> Result<Program, Problem> {
+    pub fn command(host: &Host, spec: &Spec, command: &[String], folder: &Path) -> Result<Program, Problem> {
         let mut recipe = Recipe::default();
         let tool = recipe.add_tool(command.first().map_or("", String::as_str), &host.toolchains)?;
         // Only what lies in the folder is mirrored into the working folder.
@@ -109,7 +110,7 @@ impl Program {
         Ok(Program {
             kind: Kind::Command(folder.to_owned()),
             main: String::new(),
-            files: Files::new(),
+            files: spec.provided.clone(),
             recipe,
             policy: None,
             hooks,

@@ -36,6 +36,8 @@ pub struct Function {
 pub struct Call {
     /// Every full name that the callee may have, with aliases resolved.
     pub names: Vec<String>,
+    /// The names that it has if it came by `import *`.
+    pub starred: Vec<String>,
     pub function: Option<usize>,
     pub line: usize,
 }
@@ -86,11 +88,11 @@ impl Value {
         }
     }
 
-    /// Also finds it inside a longer text, where 100 is not found in 1000 or 0.100.
+    /// Also finds it inside a longer text, where 100 is not found in 1000, 0.100 or a colour's code.
     pub fn holds(&self, wanted: &Scalar) -> bool {
         match (self, wanted) {
             (Value::Text(text), Scalar::Text(wanted)) => text.contains(wanted),
-            (Value::Text(text), Scalar::Integer(wanted)) => crate::regex!(r"\d+([.,]\d+)*")
+            (Value::Text(text), Scalar::Integer(wanted)) => crate::regex!(r"\[[\d;]+m|\d+([.,]\d+)*")
                 .find_iter(text)
                 .any(|number| number.as_str() == wanted.unsigned_abs().to_string()),
             _ => self.is(wanted),

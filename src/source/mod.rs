@@ -62,6 +62,23 @@ impl Sources {
         Sources(sources)
     }
 
+    /// Whether the program may have a source of randomness. In doubt, it may.
+    pub fn may_use_chance(&self) -> bool {
+        let chance = crate::regex!(
+            r"(?i)rand|shuffle|choice|sample|uniform|gauss|triangular|variate|token|secrets|crypto|uuid|time|clock|date|pid|\bid\b|hash|/dev/"
+        );
+        let may_use = |source: &Source| match source.facts.tree {
+            Some(_) => source
+                .facts
+                .calls
+                .iter()
+                .flat_map(|call| &call.names)
+                .any(|name| chance.is_match(name) && !name.ends_with("sleep")),
+            None => Language::of(&source.path).is_none() || chance.is_match(&source.text),
+        };
+        self.0.is_empty() || self.0.iter().any(may_use)
+    }
+
     pub fn for_reports(&self) -> Vec<SourceFile> {
         let shown = |source: &Source| SourceFile {
             name: source.name.clone(),

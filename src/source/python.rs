@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
             "assignment" => self.assignment(node),
             "call" => {
                 let names = vec![dotted(self.field(node, "function"))];
-                self.facts.calls.push(Call { names, function: context.function, line });
+                self.facts.calls.push(Call { names, starred: Vec::new(), function: context.function, line });
             }
             "integer" | "float" => self.literal(node, Value::Number(number(self.source(node))?), context),
             "unary_operator" if self.source(node).starts_with('-') => {
@@ -201,6 +201,12 @@ impl<'a> Reader<'a> {
             {
                 value = inside;
             }
+            if ["int", "float"].contains(&self.field(value, "function")) {
+                value = value
+                    .child_by_field_name("arguments")
+                    .and_then(|arguments| arguments.named_child(0))
+                    .unwrap_or(value);
+            }
             let name = self.source(name);
             self.assigned.insert(value.id(), name);
             // `ask = input` renames a function. After `rng = random.Random()`, `rng.randint` is the module's.
@@ -237,7 +243,7 @@ impl<'a> Reader<'a> {
             call.names.push(name.replace("Random().", "").trim_start_matches("builtins.").to_owned());
             let is_own = self.facts.functions.iter().any(|function| function.name == name);
             if !name.contains('.') && !is_own {
-                call.names.extend(starred.iter().map(|module| format!("{module}{name}")));
+                call.starred.extend(starred.iter().map(|module| format!("{module}{name}")));
             }
         }
         self.facts

@@ -5,7 +5,8 @@ use super::facts::Call;
 use std::collections::{HashMap, VecDeque};
 
 /// The first cycle, by its functions' names with the first repeated, and the line of the call that closes it.
-pub fn find(facts: &Facts) -> Option<(Vec<&str>, usize)> {
+/// With `any_receiver`, a method is taken to be the class's own whatever it is called on, as in `self.next.size()`.
+pub fn find(facts: &Facts, any_receiver: bool) -> Option<(Vec<&str>, usize)> {
     let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, function) in facts.functions.iter().enumerate() {
         by_name.entry(&function.name).or_default().push(index);
@@ -14,7 +15,7 @@ pub fn find(facts: &Facts) -> Option<(Vec<&str>, usize)> {
     for call in &facts.calls {
         // A lambda without a name acts for the function that holds it.
         let caller = facts.scopes(call.function).find(|&index| !facts.functions[index].name.is_empty());
-        if let (Some(caller), Some(callee)) = (caller, callee(facts, &by_name, call)) {
+        if let (Some(caller), Some(callee)) = (caller, callee(facts, &by_name, call, any_receiver)) {
             edges[caller].push((callee, call.line));
         }
     }
@@ -42,12 +43,18 @@ pub fn find(facts: &Facts) -> Option<(Vec<&str>, usize)> {
     })
 }
 
-fn callee(facts: &Facts, by_name: &HashMap<&str, Vec<usize>>, call: &Call) -> Option<usize> {
+fn callee(
+    facts: &Facts,
+    by_name: &HashMap<&str, Vec<usize>>,
+    call: &Call,
+    any_receiver: bool,
+) -> Option<usize> {
     let scopes: Vec<usize> = facts.scopes(call.function).collect();
     let own_class = scopes.iter().find_map(|&index| facts.functions[index].class.as_deref());
     call.names.iter().find_map(|name| {
         let (class, name) = match name.rsplit_once('.') {
             Some(("self" | "cls", method)) => (Some(own_class?), method),
+            Some((_, method)) if any_receiver && own_class.is_some() => (own_class, method),
             Some((class, method)) => (Some(class.trim_end_matches("()")), method),
             None => (None, name.as_str()),
         };

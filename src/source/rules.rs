@@ -27,8 +27,9 @@ impl Sources {
     }
 
     fn judge(&self, rule: &Rule) -> Option<Finding> {
-        let first =
-            |pattern: &Pattern| self.0.iter().find_map(|source| Some((source, find(source, pattern)?)));
+        let first = |pattern: &Pattern| {
+            self.0.iter().find_map(|source| Some((source, find(source, pattern, rule.required)?)))
+        };
         let say = |standard: String| Finding {
             deduction: rule.deduct,
             ..Finding::new(Kind::Rule, rule.message.clone().unwrap_or(standard))
@@ -36,8 +37,8 @@ impl Sources {
         let what = describe(&rule.pattern);
         match (rule.required, first(&rule.pattern)) {
             (false, Some((source, line))) => {
-                let cycle =
-                    recursion::find(&source.facts).filter(|_| matches!(rule.pattern, Pattern::Recursion));
+                let cycle = recursion::find(&source.facts, false)
+                    .filter(|_| matches!(rule.pattern, Pattern::Recursion));
                 let help = cycle.map(|(names, _)| format!("The cycle is {}.", names.join(" → ")));
                 Some(
                     source.point(
@@ -78,8 +79,8 @@ fn presupposes(pattern: &Pattern, other: &Pattern) -> bool {
     }
 }
 
-/// The first line on which the pattern is found.
-fn find(source: &Source, pattern: &Pattern) -> Option<usize> {
+/// The first line on which the pattern is found. Doubt counts for the student, so it matters if it is `required`.
+fn find(source: &Source, pattern: &Pattern, required: bool) -> Option<usize> {
     let facts = &source.facts;
     let is_inside = |function, wanted: &Option<String>| {
         wanted
@@ -101,11 +102,19 @@ fn find(source: &Source, pattern: &Pattern) -> Option<usize> {
                 .map(|import| import.line)
         }
         Pattern::Call { names, inside } => {
-            let is_named = |callee: &String| names.iter().any(|name| is_callee(callee, name));
+            // Whoever is told to write `max` themselves may well call it that.
+            let is_own = |callee: &String| {
+                facts.functions.iter().any(|function| function.name == *callee && function.class.is_none())
+            };
+            let is_named = |callee: &String| {
+                names.iter().any(|name| is_callee(callee, name)) && (required || !is_own(callee))
+            };
             facts
                 .calls
                 .iter()
-                .find(|call| call.names.iter().any(is_named) && is_inside(call.function, inside))
+                .find(|call| {
+                    call.names.iter().chain(&call.starred).any(is_named) && is_inside(call.function, inside)
+                })
                 .map(|call| call.line)
         }
         Pattern::Function { name, parameters } => {
@@ -139,7 +148,7 @@ fn find(source: &Source, pattern: &Pattern) -> Option<usize> {
             .definitions_of(value)
             .find(|definition| definition.at_top)
             .map(|definition| facts.literals[definition.literal].line),
-        Pattern::Recursion => recursion::find(facts).map(|(_, line)| line),
+        Pattern::Recursion => recursion::find(facts, required).map(|(_, line)| line),
         Pattern::Query(query) => {
             let mut cursor = QueryCursor::new();
             let mut matches = cursor.matches(query, facts.tree.as_ref()?.root_node(), source.text.as_bytes());
@@ -255,6 +264,8 @@ mod tests {
             (call, "import random\nrandom.Random(4).randint(1, 2)", Some(2)),
             (call, "# random.randint(1, 2)\nprint('random.randint(1, 2)')", None),
             ("call = 'input'", "ask = input\nprint(f'{ask()}')", Some(2)),
+            ("call = 'max'", "def max(a, b): pass\nmax(1, 2)", None),
+            (literal, "TOP = int(100)\nprint('\\033[100m')", None),
             ("call = '.sort'", "sort()\nitems[0].sort()", Some(2)),
             ("call = 'go', inside = 'main'", "go()\ndef main():\n\tif 1:\n\t\tgo()", Some(4)),
             ("function = 'f', parameters = 1", "def f(a, b): pass\ndef f(a: int, b=1): pass", Some(2)),

@@ -24,6 +24,7 @@ pub struct Case {
     pub files: Files,
     pub exit: i32,
     pub eof: bool,
+    pub hides_input: bool,
     pub hidden: bool,
     pub hint: Option<String>,
     pub seed: Option<i64>,
@@ -128,6 +129,7 @@ impl Case {
                 files: read_files(&raw.files, folder)?,
                 exit: raw.exit.unwrap_or(0).into(),
                 eof: raw.eof,
+                hides_input: raw.echo == Some(false),
                 hidden: raw.hidden,
                 hint: raw.hint.clone(),
                 seed: raw.seed,
@@ -222,7 +224,7 @@ impl Case {
         let (located, absent) = expected.with_inputs_marked(&self.inputs, &[]);
         let Some(input) = absent.first() else { return Ok(None) };
         let what = format!("the input `{}` ends no line of the expected text", shorten(input, 40));
-        let help = "show each input after its prompt, as a terminal does; if the program hides it, add `echo = false`";
+        let help = "show each input after its prompt, as a terminal does (`ptygrade spec bless` can); if the program hides it, add `echo = false`";
         let could_be_a_prompt = |line: &super::ExpectedLine| {
             let line = line.shown();
             line.typed.is_empty()
@@ -251,7 +253,7 @@ fn draw(RawDraw { from, to, value }: RawDraw) -> Result<Draw, Fault> {
 }
 
 /// A path inside the spec's folder keeps its place in the working folder; any other keeps its last part.
-fn read_files(names: &[String], folder: &Path) -> Result<Files, Fault> {
+pub(super) fn read_files(names: &[String], folder: &Path) -> Result<Files, Fault> {
     let mut found = Files::new();
     for name in names {
         let root = folder.join(name);

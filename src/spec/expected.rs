@@ -169,6 +169,13 @@ fn parse_line(line: &str, marked: bool) -> Result<ExpectedLine, Problem> {
     if !rest.is_empty() {
         pieces.push(Piece::Text(rest.to_owned()));
     }
+    pieces.dedup_by(|next, previous| match (previous, next) {
+        (Piece::Text(text), Piece::Text(more)) => {
+            text.push_str(more);
+            true
+        }
+        _ => false,
+    });
     // Patterns that are valid alone can still clash, as two groups of one name do.
     let patterns = pieces.iter().filter_map(|piece| {
         if let Piece::Pattern(source) = piece { Some(format!("({source})")) } else { None }
@@ -181,6 +188,11 @@ fn parse_line(line: &str, marked: bool) -> Result<ExpectedLine, Problem> {
 }
 
 fn pattern(source: &str) -> Result<Piece, Problem> {
+    // An escape is plain text: it may stand in an input, and is shown as what it stands for.
+    let unescaped = source.replace("[{]{3}", "\0\0\0").replace("[{]", "\0");
+    if unescaped.chars().all(|c| c == '\0' || c == '<') {
+        return Ok(Piece::Text(unescaped.replace('\0', "{")));
+    }
     super::compile(source)?;
     let outside_classes: String =
         source.split('[').map(|part| part.rsplit(']').next().unwrap_or(part)).collect();

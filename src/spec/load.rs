@@ -50,6 +50,7 @@ impl Spec {
         let rules = raw.rule.iter().enumerate().map(rule).collect::<Result<_, _>>()?;
 
         let (mut cases, mut warnings, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut stale = None;
         for (index, raw_case) in raw.case.iter().enumerate() {
             let table = Some(("case", index));
             let case =
@@ -72,13 +73,22 @@ impl Spec {
                 );
                 return Err(locate(table, ("name", problem)));
             }
-            if raw_case.echo != Some(false) {
-                let warning = case.unshown_input().map_err(|fault| locate(table, fault))?;
-                warnings.extend(warning.map(|problem| locate(table, ("inputs", problem))));
+            if !case.hides_input {
+                match case.unshown_input() {
+                    Ok(warning) => warnings.extend(warning.map(|problem| locate(table, ("inputs", problem)))),
+                    Err(fault) => stale = stale.or(Some(locate(table, fault))),
+                }
             }
             cases.push(case);
         }
         assign_range_ends(&mut cases);
+        let mut provided = cases.first().map(|case| case.files.clone()).unwrap_or_default();
+        provided.retain(|name, file| {
+            cases.iter().all(|case| case.files.get(name) == Some(file))
+                && cases.iter().any(|case| !case.hidden)
+        });
+        provided.extend(super::case::read_files(&raw.files, folder).map_err(|fault| locate(None, fault))?);
+        warnings.extend(unprovided(&raw, folder, &cases).map(|fault| locate(None, fault)));
 
         let stem = if path.ends_with("spec.toml") { folder.file_name() } else { path.file_stem() };
         let name =
@@ -91,6 +101,7 @@ impl Spec {
             is_builtin: false,
             explore: explore.map_err(|fault| locate(None, fault))?,
             files: raw.file.as_ref().map(super::Words::to_vec).unwrap_or_default(),
+            provided,
             solution: raw.solution.as_ref().map(|solution| folder.join(solution)),
             build: raw.build.clone(),
             run: raw.run.clone(),
@@ -99,6 +110,7 @@ impl Spec {
             rules,
             cases,
             warnings,
+            stale,
             text: text.to_owned(),
             raw: Arc::new(raw),
         })
@@ -121,6 +133,9 @@ impl Spec {
 
     /// Grading needs more of a spec than the commands that fill it in.
     pub fn check_complete(&self) -> Result<(), Problem> {
+        if let Some(problem) = &self.stale {
+            return Err(problem.clone());
+        }
         if self.cases.is_empty() {
             return Err(Problem::new(
                 "the spec has no cases",
@@ -187,6 +202,29 @@ fn check_top(raw: &RawSpec, folder: &Path) -> Result<(), Fault> {
         ),
         None => Ok(()),
     }
+}
+
+/// A command names a file that lies beside the spec, where no program will find it.
+fn unprovided(raw: &RawSpec, folder: &Path, cases: &[Case]) -> Option<Fault> {
+    let handed_in: Vec<String> = raw.file.iter().flat_map(super::Words::to_vec).collect();
+    let is_there = |name: &str| {
+        handed_in.iter().chain(&raw.files).any(|given| Path::new(name).starts_with(given))
+            || cases.iter().any(|case| case.files.contains_key(name))
+    };
+    [("build", &raw.build), ("run", &raw.run)].into_iter().find_map(|(key, command)| {
+        let line = command.as_ref()?.to_vec().join(" ");
+        let mut names = line.split_whitespace().map(|word| word.trim_start_matches("./"));
+        let name = names.find(|name| {
+            name.contains('.') && files::stays_inside(name) && folder.join(name).is_file() && !is_there(name)
+        })?;
+        Some((
+            key,
+            Problem::new(
+                format!("`{key}` names {name}, but programs run in a folder that lacks it"),
+                format!("add files = [\"{name}\"] at the top of the spec"),
+            ),
+        ))
+    })
 }
 
 /// Each end of a range is answered for by the first case pinned to it, or else by the range's first case.

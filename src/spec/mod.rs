@@ -32,6 +32,8 @@ pub struct Spec {
     pub is_builtin: bool,
     /// The names that a student may hand in.
     pub files: Vec<String>,
+    /// The instructor's files that the build and every case get.
+    pub provided: crate::files::Files,
     pub solution: Option<PathBuf>,
     pub build: Option<Words>,
     pub run: Option<Words>,
@@ -41,6 +43,8 @@ pub struct Spec {
     pub rules: Vec<Rule>,
     pub cases: Vec<Case>,
     pub warnings: Vec<Problem>,
+    /// Expected text that no longer fits its inputs. It stops grading, but not the command that refreshes it.
+    pub stale: Option<Problem>,
     /// The spec's text and its parse, for the commands that write cases.
     pub text: String,
     pub raw: std::sync::Arc<raw::RawSpec>,

@@ -20,6 +20,9 @@ pub struct RawSpec {
     pub build: Option<Words>,
     /// A shell command, or a list of arguments, run for each case. `{file}` is the main file.
     pub run: Option<Words>,
+    /// Files or folders, relative to the spec, that the build and every case get.
+    #[serde(default)]
+    pub files: Vec<String>,
     /// Further paths that programs may read.
     #[serde(default)]
     pub read: Vec<String>,

@@ -52,7 +52,13 @@ pub fn candidates<'a>(files: &'a Files, wanted: &[String]) -> Vec<&'a String> {
         } else {
             fit(path, wanted)
         };
-        Some((fit?, !wanted.contains(path), path.matches('/').count()))
+        Some((
+            fit? == Fit::Extension,
+            files[path].bytes.is_empty(),
+            fit?,
+            !wanted.contains(path),
+            path.matches('/').count(),
+        ))
     };
     let best = files.keys().filter_map(rank).min();
     let mut found: Vec<&String> = files.keys().filter(|path| best.is_some() && rank(path) == best).collect();

@@ -87,6 +87,11 @@ impl Submission {
     }
 }
 
+/// A path as the student knows it, from inside their zip.
+fn unzipped(path: &str) -> &str {
+    path.rsplit(".zip/").next().unwrap_or(path)
+}
+
 impl Reader {
     fn read_all(
         &mut self,
@@ -172,11 +177,28 @@ impl Reader {
         }
         self.notes.append(&mut self.damaged);
         let list = |names: Vec<&String>| {
-            crate::text::shorten(&names.into_iter().cloned().collect::<Vec<_>>().join(", "), 300)
+            crate::text::shorten(
+                &names.into_iter().map(|name| unzipped(name)).collect::<Vec<_>>().join(", "),
+                300,
+            )
         };
         let asked = if wanted.is_empty() { "program".to_owned() } else { wanted.join(" or ") };
         match candidates[..] {
-            [only] => Ok(only.clone()),
+            [only] => {
+                let start = files::stem(only).to_lowercase();
+                let is_rival = |path: &&String| {
+                    let is_alike =
+                        |fit| fit < Fit::Extension || files::stem(path).to_lowercase().starts_with(&start);
+                    main_file::fit(path, wanted).is_some_and(is_alike)
+                        && self.files[*path] != self.files[only]
+                };
+                let rivals: Vec<&String> = self.files.keys().filter(is_rival).collect();
+                self.notes.extend(
+                    (!rivals.is_empty())
+                        .then(|| format!("Graded {}, and passed over {}.", unzipped(only), list(rivals))),
+                );
+                Ok(only.clone())
+            }
             [] if self.files.is_empty() => {
                 let reason = ["Nothing was handed in.".to_owned()]
                     .iter()

@@ -197,7 +197,10 @@ mod tests {
         let recording =
             decode(b"a\x1b]7770;{\"draw\":{\"range\":[1,9]}}\x07b", &[], Ending::Exited(0), "/tmp/run");
         assert_eq!(recording.transcript, "ab");
-        assert_eq!(recording.notes, [Note::Draw { range: Some((1, 9)), line: None }]);
+        assert_eq!(
+            recording.notes,
+            [Note::Draw(crate::recording::Drawing { range: Some((1, 9)), ..Default::default() })]
+        );
     }
 
     fn terminal_noise() -> impl Strategy<Value = Vec<u8>> {

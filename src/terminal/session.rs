@@ -286,12 +286,6 @@ impl<'a> Session<'a> {
         } else if !matches!(ending, Ending::Limit(_)) {
             ending = self.passed_total(&[]).map_or(ending, Ending::Limit);
         }
-        // The kernel's out-of-memory killer ends a program that is within its limit in the same way.
-        if ending == Ending::Signaled(libc::SIGKILL) {
-            bail!(
-                "the program was killed by SIGKILL, which usually means that the machine ran out of memory"
-            );
-        }
         if ending != Ending::Exited(0)
             && folder::is_disk_full(self.folder.0)
             && !matches!(ending, Ending::Limit(_))

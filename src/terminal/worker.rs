@@ -2,9 +2,10 @@
 
 use super::session::Session;
 use super::{Job, Played, quiet, waiting};
+use crate::recording::Ending;
 use crate::sandbox::folder;
 use crate::spec::Wait;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::File;
@@ -26,7 +27,7 @@ pub fn serve(scratch: &Path) -> Result<()> {
         match receive::<Request>(&mut requests) {
             Ok(None) => return Ok(()),
             Ok(Some(job)) => {
-                let reply: Reply = play(&job, &working).map_err(|error| format!("{error:#}"));
+                let reply: Reply = play_undisturbed(&job, &working).map_err(|error| format!("{error:#}"));
                 let _ = send(&mut replies, &reply);
             }
             Err(_) => {
@@ -36,6 +37,29 @@ pub fn serve(scratch: &Path) -> Result<()> {
             }
         }
     }
+}
+
+/// SIGKILL may come from the machine, for want of memory. It is the program's own doing only if it comes again
+/// and the kernel has killed nobody meanwhile.
+fn play_undisturbed(job: &Job, working: &Path) -> Result<Played> {
+    let is_killed = |played: &Played| played.recording.ending == Ending::Signaled(libc::SIGKILL);
+    let first = play(job, working)?;
+    if !is_killed(&first) {
+        return Ok(first);
+    }
+    let kills = || {
+        std::fs::read_to_string("/proc/vmstat")
+            .unwrap_or_default()
+            .lines()
+            .find(|line| line.starts_with("oom_kill"))
+            .map(str::to_owned)
+    };
+    let before = kills();
+    let second = play(job, working)?;
+    if is_killed(&second) && kills() != before {
+        bail!("the machine ran out of memory, and killed the program; try fewer --jobs");
+    }
+    Ok(second)
 }
 
 fn play(job: &Job, working: &Path) -> Result<Played> {
@@ -49,12 +73,7 @@ fn play(job: &Job, working: &Path) -> Result<Played> {
     finish(session, ending, job, working)
 }
 
-fn finish(
-    mut session: Session,
-    ending: crate::recording::Ending,
-    job: &Job,
-    working: &Path,
-) -> Result<Played> {
+fn finish(mut session: Session, ending: Ending, job: &Job, working: &Path) -> Result<Played> {
     let recording = session.finish(ending)?;
     let files = if job.keep_files {
         folder::collect(working).context("cannot read what was built")?

@@ -28,6 +28,15 @@ def names_that_play(module: ast.Module, function: str) -> set[str]:
     return playing
 
 
+def unguarded(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Constants are often set under `if __name__ == "__main__"`."""
+    return [
+        inner
+        for node in statements
+        for inner in (node.body if isinstance(node, ast.If) and "__name__" in names_in(node.test) else [node])
+    ]
+
+
 def load(path: str, function: str) -> dict[str, Any]:
     """Runs the top level in silence, less the statements that would start the program."""
     with open(path, "rb") as file:
@@ -39,7 +48,7 @@ def load(path: str, function: str) -> dict[str, Any]:
     streams = sys.stdin, sys.stdout
     sys.stdin, sys.stdout = io.StringIO(), io.StringIO()
     try:
-        for node in module.body:
+        for node in unguarded(module.body):
             read = names_in(getattr(node, "value", None) or node)
             if isinstance(node, DEFINITIONS) or not read & playing:
                 try:

@@ -19,18 +19,24 @@ LIBRARY = os.path.dirname(os.__file__)
 SEED = os.environ.get("PTYGRADE_SEED")
 DRAW = os.environ.get("PTYGRADE_DRAW")
 UNUSED_POSITION = 624
-reported: set[str] = set()
+# A program that draws this often is waiting for another number, which a pin would never give it.
+MOST_PINNED_DRAWS = 5000
+reported: list[str] = []
 
 
-def report_draw(ends: list[int] | None) -> None:
+def report(note: str) -> None:
+    # A second copy says that the number may be put together from several draws.
+    if reported.count(note) < 2 and (len(reported) < 16 or note == '"unpinned"'):
+        reported.append(note)
+        os.write(2, f"\x1b]7770;{note}\x07".encode())
+
+
+def report_draw(ends: list[int] | None = None, choices: int | None = None) -> None:
     frame = sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith((__file__, LIBRARY)):
         frame = frame.f_back
-    line = frame.f_lineno if frame.f_globals.get("__name__") == "__main__" else "null"
-    note = f'{{"draw":{{"range":{ends or "null"},"line":{line}}}}}'
-    if note not in reported and len(reported) < 16:
-        reported.add(note)
-        os.write(2, f"\x1b]7770;{note}\x07".encode())
+    line = frame.f_lineno if frame.f_globals.get("__name__") == "__main__" else None
+    report(f'{{"draw":{{"range":{ends},"choices":{choices},"line":{line}}}}}'.replace("None", "null"))
 
 
 def is_from_the_clock(seed: object) -> bool:
@@ -67,29 +73,42 @@ def pin_draws(random: Any, low: int, high: int, value: int) -> None:
     size = high - low + 1
     fraction = (value - low + 0.5) / size
     original = random.Random.randrange
+    draws = 0
 
-    def pick(first: int, last: int) -> int:
-        report_draw([first, last])
-        count = last - first + 1
-        if count != size and abs(first - low) <= 1 and (abs(last - high) <= 1 or value <= last > high):
-            return value
-        if abs(count - size) <= 1:
-            return first + value - low
-        return first + min(max(int(fraction * count), 0), count - 1)
+    def is_pinned() -> bool:
+        nonlocal draws
+        draws += 1
+        if draws == MOST_PINNED_DRAWS:
+            report('"unpinned"')
+        return draws < MOST_PINNED_DRAWS
+
+    def pick(numbers: range) -> int:
+        """Reports the range as the program will use it, supposing that it adds what it takes to start right."""
+        first, last = numbers[0], numbers[-1]
+        count = (last - first) // numbers.step + 1
+        # A much smaller range is for something else, such as an index, and must not be overstepped.
+        if numbers.step == 1 and (count == size or count > max(size * 3 / 4, 2) and abs(first - low) <= 1):
+            added = low - first if count == size or first < low and last < high else 0
+            report_draw([first + added, last + added])
+            return value - added
+        report_draw([first, last], count)
+        return numbers[min(max(int(fraction * count), 0), count - 1)]
 
     def randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
         drawn = original(self, start, stop, step)
-        if step != 1:
-            return drawn
-        return pick(0, int(start) - 1) if stop is None else pick(int(start), int(stop) - 1)
+        numbers = range(int(start)) if stop is None else range(int(start), int(stop), int(step))
+        return pick(numbers if step > 0 else numbers[::-1]) if is_pinned() else drawn
 
     def pinned(population: Sequence[Any]) -> list[Any]:
         """The pinned element of a run of whole numbers. Any other choice is the program's own."""
-        if len(population) > 1 and type(population[0]) is int:
-            numbers = range(population[0], population[0] + len(population))
-            if population == numbers or list(population) == list(numbers):
-                return [pick(numbers[0], numbers[-1])]
-        return []
+        if not isinstance(population, range):
+            if len(population) < 2 or any(type(item) is not int for item in population):
+                return []
+            numbers = range(min(population), max(population) + 1)
+            if len(numbers) != len(population) or len(set(population)) != len(population):
+                return []
+            population = numbers
+        return [pick(population if population.step > 0 else population[::-1])] if is_pinned() else []
 
     def pin_choice(name: str) -> None:
         choose = getattr(random.Random, name)
@@ -105,9 +124,9 @@ def pin_draws(random: Any, low: int, high: int, value: int) -> None:
     unpinned = random.Random.random
 
     def uniform_draw(self: Any) -> float:
-        if sys._getframe(1).f_code.co_name == "choices":
+        if sys._getframe(1).f_code.co_name == "choices" or not is_pinned():
             return float(unpinned(self))
-        report_draw(None)
+        report_draw()
         return fraction
 
     random.Random.randrange = randrange

@@ -8,7 +8,7 @@ mod moodle;
 mod plain;
 
 use super::entry::{Entry, Origin, is_litter};
-use super::{Class, Submission, resembles};
+use super::{Class, Main, Submission, main_file, resembles};
 use crate::outcome::{Ignored, Student};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
@@ -79,6 +79,14 @@ pub fn sort_out(mut entries: Vec<Entry>, wanted: &[String], is_zip: bool) -> Res
     Ok(class)
 }
 
+const EARLIER_ONLY: &str = "The latest attempt holds no program, but an earlier one does.";
+
+fn is_work(path: &str, wanted: &[String]) -> bool {
+    main_file::fit(path, wanted).is_some()
+        || crate::files::extension(path) == "zip"
+        || (wanted.is_empty() && !path.is_empty())
+}
+
 fn top(path: &str) -> &str {
     path.split('/').next().unwrap_or(path)
 }
@@ -143,6 +151,12 @@ impl Class {
                     .map(|(claim, _)| claim.attempt.clone())
             };
             let (latest, latest_program) = (newest(false), newest(true));
+            let has_work = |(claim, _): &(Claim, &Entry)| {
+                Some(&claim.attempt) == latest.as_ref() && is_work(&claim.path, wanted)
+            };
+            let is_unclear = matches!(attempts, Attempts::LatestOnly)
+                && latest_program.is_some()
+                && !claims.iter().any(has_work);
             claims.retain(|(claim, _)| match attempts {
                 Attempts::LatestOnly => Some(&claim.attempt) == latest.as_ref(),
                 Attempts::Layered => !holds_program(claim) || Some(&claim.attempt) == latest_program.as_ref(),
@@ -158,6 +172,9 @@ impl Class {
                 if !claim.path.is_empty() {
                     submission.entries.push(entry.clone().renamed(&claim.path));
                 }
+            }
+            if is_unclear {
+                submission.main = Main::Unclear(EARLIER_ONLY.to_owned());
             }
             if count > 1 {
                 submission.notes.push(format!("This is the latest of {count} attempts."));

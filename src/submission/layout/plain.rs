@@ -63,6 +63,12 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
             continue;
         };
         if is_late {
+            let has_work = |version: &Submission| {
+                version.entries.iter().any(|entry| super::is_work(&entry.path, wanted))
+            };
+            if !has_work(&submission) && versions.values().any(has_work) {
+                submission.main = Main::Unclear(super::EARLIER_ONLY.to_owned());
+            }
             submission.student.late = Some(true);
             submission.notes.extend(
                 (names.len() > 1).then(|| "The late version was graded; an earlier one exists.".to_owned()),
@@ -71,7 +77,11 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
             submission.main =
                 Main::Unclear(format!("These could each be the submission: {}.", names.join(", ")));
         }
-        submission.student.aliases.extend(id.get(prefix..).filter(|_| prefix > 0).map(str::to_owned));
+        submission.student.logins = id
+            .match_indices('-')
+            .filter(|(at, _)| *at < prefix)
+            .map(|(at, _)| id[at + 1..].to_owned())
+            .collect();
         class.submissions.push(submission);
     }
 }
