@@ -1,0 +1,254 @@
+"""Times ptygrade beside bare runs and check50, and prints the table of docs/performance.md.
+
+Everything runs with the interpreter that runs this script (3.11 or later), and the same number of jobs.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomllib
+
+PROJECT = Path(__file__).resolve().parent.parent
+BINARY = PROJECT / "target/release/ptygrade"
+SPEC = PROJECT / "specs/guessing/spec.toml"
+MODEL = (PROJECT / "reference/python/guessing.py").read_text()
+FAULTS = {
+    "prompt": [('a number: "', 'a number:"')],
+    "swapped": [("Too low", "@"), ("Too high", "Too low"), ("@", "Too high")],
+    "extra": [('print("Goodbye!")', 'print("Goodbye!")\n    input()')],
+    "crash": [("*guesses)", '" ".join(guesses))')],
+    "flood": [("guesses = []\n", 'guesses = []\n    for _ in range(10**7):\n        print("Too low...")\n')],
+}
+# Of every 50 students, 35 are right and 3 have each fault, spread evenly.
+MIX = [kind for fault in [*FAULTS] * 3 for kind in ("right", "right", fault)] + ["right"] * 5
+CHECK50_SAMPLE = 50
+ROUNDS = 5
+
+CHECKS = """
+import check50, json, re
+CASES = json.loads({cases!r})
+
+def play(inputs, expected, constant):
+    if constant:
+        source = open("guessing.py").read()
+        open("guessing.py", "w").write(source.replace("= 100", "= 50"))
+    program = check50.run({python!r} + " guessing.py")
+    for text, typed in zip(expected, inputs + [None]):
+        for line in filter(None, re.sub(r"{{{{.*?}}}}", "", text).split("\\n")):
+            program.stdout(line, regex=False)
+        if typed is not None:
+            program.stdin(typed, prompt=False)
+    program.exit(0)
+"""
+
+
+@dataclass
+class Case:
+    inputs: list[str]
+    between: list[str]
+    constant: bool
+
+
+@dataclass
+class Timed:
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+def read_cases() -> list[Case]:
+    parts = [(re.split("<<(.*?)>>", case["expected"]), case) for case in tomllib.loads(SPEC.read_text())["case"]]
+    return [Case(split[1::2], split[::2], "constant" in case) for split, case in parts]
+
+
+def make_class(folder: Path, kinds: list[str]) -> Path:
+    for number, kind in enumerate(kinds):
+        source = MODEL
+        for old, new in FAULTS.get(kind, []):
+            source = source.replace(old, new)
+        student = folder / f"{kind}{number:05}"
+        student.mkdir(parents=True)
+        (student / "guessing.py").write_text(re.sub(r"\bguesses\b", f"guesses_{number}", source))
+    return folder
+
+
+def ptygrade(jobs: int, *arguments: str | Path) -> Timed:
+    command = [BINARY, *arguments, "--jobs", str(jobs), "--python", sys.executable, "--sandbox", "require"]
+    with tempfile.TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        timed = Timed(seconds, usage.ru_maxrss * 1024, output.read())
+    assert os.waitstatus_to_exitcode(status) < 2, timed.output
+    return timed
+
+
+def grade(jobs: int, folder: Path, spec: Path = SPEC) -> Timed:
+    timed = ptygrade(jobs, "grade", "--spec", spec, folder, "--out", folder.with_suffix(".out"))
+    for line in timed.output.splitlines():
+        if row := re.match(r"([a-z]+)\d{5} +\S+ +(\w+)", line):
+            assert spec != SPEC or (row[1] == "right") == (row[2] == "passed"), line
+    return timed
+
+
+def floor(jobs: int, runs: list[tuple[list[str], Path]]) -> float:
+    """Starts each command with its input from a file, from processes that do nothing else."""
+    started = time.perf_counter()
+    for job in range(jobs):
+        if os.fork() == 0:
+            for command, typed in runs[job::jobs]:
+                streams = [(0, str(typed), os.O_RDONLY), (1, os.devnull, os.O_WRONLY)]
+                actions = [(os.POSIX_SPAWN_OPEN, number, path, flags, 0) for number, path, flags in streams]
+                if os.waitpid(os.posix_spawn(command[0], command, {"LANG": "C.UTF-8"}, file_actions=actions), 0)[1]:
+                    os._exit(1)
+            os._exit(0)
+    assert not any(os.wait()[1] for _ in range(jobs)), "a bare run failed"
+    return time.perf_counter() - started
+
+
+def bare_runs(work: Path, students: Path, cases: list[Case]) -> list[tuple[list[str], Path]]:
+    runs = []
+    for number, case in enumerate(cases):
+        typed = work / f"input{number}"
+        typed.write_text("".join(f"{line}\n" for line in case.inputs))
+        for student in sorted(students.iterdir()):
+            program = student / "guessing.py"
+            if case.constant:
+                program = work / f"{student.name}.py"
+                program.write_text((student / "guessing.py").read_text().replace("= 100", "= 50"))
+            runs.append(([sys.executable, str(program)], typed))
+    return runs
+
+
+def check50(jobs: int, work: Path, students: Path, cases: list[Case]) -> float:
+    environment = PROJECT / "target/check50"
+    if not (environment / "bin/check50").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([environment / "bin/pip", "install", "--quiet", "check50"], check=True)
+    checks = work / "checks"
+    checks.mkdir()
+    (checks / ".cs50.yml").write_text("check50: true\n")
+    table = json.dumps([[case.inputs, case.between, case.constant] for case in cases])
+    functions = [
+        f'@check50.check()\ndef case{n}():\n    "case {n}"\n    play(*CASES[{n}])\n' for n in range(len(cases))
+    ]
+    (checks / "__init__.py").write_text("\n".join([CHECKS.format(cases=table, python=sys.executable), *functions]))
+
+    def check(student: Path) -> None:
+        command: list[str | Path] = [environment / "bin/check50", "--dev", checks, "--output", "json"]
+        done = subprocess.run(command, cwd=student, env={**os.environ, "CHECK50_WORKERS": "1"}, capture_output=True)
+        results = json.loads(done.stdout)["results"]
+        assert all(result["passed"] for result in results) == student.name.startswith("right"), student
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(check, sorted(students.iterdir())))
+    return time.perf_counter() - started
+
+
+def c_overhead(work: Path) -> float:
+    """Seconds for each case above the floor, one job at a time, with the build taken out."""
+    source = PROJECT / "tests/fixtures/correct/guessing/c/guessing.c"
+    subprocess.run(["cc", "-O1", "-o", work / "bare", source], check=True)
+    (work / "typed").write_text("12\n30\n20\n10\n12\n")
+    text = next(case["expected"] for case in tomllib.loads(SPEC.read_text())["case"] if case["name"] == "four tries")
+
+    def check(count: int) -> float:
+        cases = "".join(f"[[case]]\nname = '{number}'\nexpected = '''\n{text}'''\n" for number in range(count))
+        (work / "c.toml").write_text("compare.ignore_blank_lines = true\n" + cases)
+        timed = ptygrade(1, "check", "--spec", work / "c.toml", source)
+        assert "PASSED" in timed.output, timed.output
+        return timed.seconds
+
+    return (check(1001) - check(1) - floor(1, [([str(work / "bare")], work / "typed")] * 1000)) / 1000
+
+
+def largest_output(jobs: int, work: Path) -> float:
+    """The slower of a pass and a failure, each judged from a kept recording of nearly 4 MiB."""
+    (work / "large/one").mkdir(parents=True)
+    (work / "large/one/a.py").write_text("for n in range(230_000): print(f'row {n:7} done')")
+    seconds = []
+    for last in (r"row {{ *\d+}} done", r"row {{ *\d+}} done", r"total {{\d+}}"):
+        expected = "{{...}}\nrow {{ *\\d*7}} done\n{{.*}} done\n" * 20 + "{{...}}\n" + last
+        limits = "limits = { output = '4MiB', cpu = 30 }"
+        (work / "large.toml").write_text(f"file = 'a.py'\n[[case]]\nname = 'a'\n{limits}\nexpected = '''{expected}'''")
+        timed = grade(jobs, work / "large", work / "large.toml")
+        assert ("1 passed" in timed.output) == last.startswith("row"), timed.output
+        seconds.append(timed.seconds)
+    return max(seconds[1:])
+
+
+def main(work: Path, size: int, jobs: int, skip: list[str]) -> None:
+    def row(figure: str, measured: str, target: str, is_met: bool) -> None:
+        print(f"| {figure} | {measured} | {target} | {'met' if is_met else '**missed**'} |", flush=True)
+
+    def per_case(name: str, kinds: list[str]) -> float:
+        return grade(jobs, make_class(work / name, kinds)).seconds / len(kinds) / len(cases)
+
+    cases = read_cases()
+    kinds = (MIX * size)[:size]
+    print(f"{size} students, {len(cases)} cases, {jobs} jobs, Python {sys.version.split()[0]}\n")
+    print("| Figure | Measured | Target | |\n|---|---|---|---|")
+
+    # In turns, so that a machine that changes its speed treats all alike.
+    rounds = []
+    for part in range(ROUNDS):
+        share = kinds[part * size // ROUNDS : (part + 1) * size // ROUNDS]
+        right = per_case(f"right{part}", [kind for kind in share if kind == "right"])
+        runs = bare_runs(work, work / f"right{part}", cases)
+        wrong = per_case(f"wrong{part}", [kind for kind in share if kind not in ("right", "flood")])
+        flood = per_case(f"flood{part}", [kind for kind in share if kind == "flood"] or ["flood"])
+        rounds.append((right, floor(jobs, runs) / len(runs), wrong, flood))
+    right, bare, wrong, flood = (sum(column) / ROUNDS for column in zip(*rounds, strict=True))
+    times = f"{right * jobs * 1000:.1f} ms a case against {bare * jobs * 1000:.1f} ms"
+    row("Right programs, against the floor", f"{right / bare:.2f}× ({times})", "at most 1.25×", right <= 1.25 * bare)
+    row("Wrong programs, against right ones", f"{wrong / right:.2f}×", "at most 1.2×", wrong <= 1.2 * right)
+    row("A program that prints for ever, per case", f"{flood / right:.1f}×", "at most 10×", flood <= 10 * right)
+
+    mixed = grade(jobs, make_class(work / "mixed", kinds))
+    if "check50" not in skip:
+        theirs = check50(jobs, work, make_class(work / "sample", kinds[:CHECK50_SAMPLE]), cases)
+        ratio = theirs / len(kinds[:CHECK50_SAMPLE]) * size / mixed.seconds
+        measured = f"{ratio:.1f}× faster ({mixed.seconds:.0f} s; check50 took {theirs:.0f} s for {CHECK50_SAMPLE})"
+        row("The mixed class, against check50", measured, "at least 20×", ratio >= 20)
+
+    shutil.copytree(SPEC.parent, work / "spec")
+    changed = work / "spec/spec.toml"
+    changed.write_text(SPEC.read_text().replace("points = 2", "points = 3").replace("Goodbye!", "Bye!"))
+    again = grade(jobs, work / "mixed", changed)
+    assert " 0 runs executed" in again.output
+    row("Regrading after new points and expected text", f"{again.seconds:.2f} s", "under 2 s", again.seconds < 2)
+
+    extra = statistics.median(c_overhead(work) for _ in range(3)) * 1000
+    row("A C program, per case", f"{extra:.1f} ms above its floor", "at most 3 ms", extra <= 3)
+    judging = largest_output(jobs, work)
+    row("Judging the largest output, with patterns", f"{judging:.2f} s", "under 1 s", judging < 1)
+    if "scale" not in skip:
+        large = grade(jobs, make_class(work / "tenfold", kinds * 10))
+        ratio, megabytes = large.seconds / mixed.seconds, large.peak_bytes / 1e6
+        row("Ten times the class", f"{ratio:.1f}× the time ({large.seconds:.0f} s)", "at most 11×", ratio <= 11)
+        row("Its peak memory", f"{megabytes:.0f} MB", "under 300 MB", megabytes < 300)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=600)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--skip", action="append", default=[], choices=["check50", "scale"])
+    options = parser.parse_args()
+    subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=PROJECT, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), options.students, options.jobs, options.skip)

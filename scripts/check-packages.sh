@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the committed ptygrade in each way that users do, and grades with each copy. Needs maturin.
+set -euo pipefail
+project=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+# The three builds share their dependencies.
+export CARGO_TARGET_DIR=$project/target/packages
+
+git clone --quiet "$project" "$work/clone"
+cd "$work/clone"
+cargo package --quiet --locked --no-verify
+version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
+tar -xzf "$CARGO_TARGET_DIR/package/ptygrade-$version.crate" -C "$work"
+cargo install --quiet --locked --root "$work/from-crate" --path "$work/ptygrade-$version"
+cargo install --quiet --locked --root "$work/from-git" --git "file://$work/clone" ptygrade
+maturin build --quiet --release --out "$work/wheels"
+python3 -m venv "$work/from-wheel"
+"$work/from-wheel/bin/pip" install --quiet --no-index "$work"/wheels/*.whl
+
+# Nothing may be left for an installed copy to lean on.
+cd "$work"
+for spec in guess_num guessing pe10; do
+    mkdir -p "classes/$spec"
+    cp "clone/reference/python/$spec.py" "classes/$spec/right.py"
+    echo 'print("Hello")' > "classes/$spec/wrong.py"
+done
+rm -rf clone "ptygrade-$version"
+for way in from-crate from-git from-wheel; do
+    for spec in guess_num guessing pe10; do
+        "$way/bin/ptygrade" grade --spec "$spec" "classes/$spec" > report 2>&1
+        grep -q '2 submissions: 1 passed, 1 failed' report || { cat report; exit 1; }
+    done
+    echo "$way: grades with the built-in specs"
+done
