@@ -25,11 +25,16 @@ pub fn alone_differs(alignment: &Alignment, typos: bool) -> bool {
             .collect::<HashSet<_>>()
     };
     let vocabulary = typos.then(vocabulary);
-    // A moved blank line can part two blocks, so each step is compared whole.
+    // A moved blank line can part two blocks, so all from a step's first change to its last is compared as one.
     let step_agrees = |step: &super::Step| {
-        let side = |side: fn(&Block) -> &[Line]| tokens(step.blocks.iter().flat_map(side));
-        matches!(step.blocks[..], [] | [Block::Same(_)])
-            || agree(&side(Block::expected), &side(Block::actual), vocabulary.as_ref())
+        let is_changed = |block: &Block| matches!(block, Block::Changed { .. });
+        let Some((first, last)) =
+            step.blocks.iter().position(is_changed).zip(step.blocks.iter().rposition(is_changed))
+        else {
+            return true;
+        };
+        let side = |side: fn(&Block) -> &[Line]| tokens(step.blocks[first..=last].iter().flat_map(side));
+        agree(&side(Block::expected), &side(Block::actual), vocabulary.as_ref())
     };
     changed().next().is_some() && alignment.steps.iter().all(step_agrees)
 }

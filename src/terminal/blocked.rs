@@ -1,6 +1,7 @@
 //! What a sleeping thread is blocked on, from `/proc/PID/task/TID/syscall`.
 
 use super::tree;
+use super::waiting::Blocked;
 use libc::c_long;
 use std::fs::{self, File};
 use std::io;
@@ -18,33 +19,34 @@ const SELECT: c_long = LEGACY[0];
 const POLL: c_long = LEGACY[1];
 const EPOLL_WAIT: c_long = LEGACY[2];
 
-#[derive(Debug, Default)]
-pub struct Blocked {
-    pub on_terminal: bool,
-    /// It will wake by itself soon, or already has.
-    pub on_timer: bool,
-}
-
 pub struct Thread {
-    pub pid: i32,
-    pub id: i32,
+    pid: i32,
+    id: i32,
     /// The device number of this run's terminal.
-    pub terminal: u64,
+    terminal: u64,
+    call: io::Result<File>,
 }
 
 impl Thread {
-    /// An error means that the kernel will not tell us.
-    pub fn blocked(&self, patience: Duration) -> io::Result<Blocked> {
-        let awake = Blocked { on_terminal: false, on_timer: true };
+    pub fn open(pid: i32, id: i32, terminal: u64) -> Self {
+        Thread { pid, id, terminal, call: File::open(format!("/proc/{pid}/task/{id}/syscall")) }
+    }
+
+    pub fn blocked(&self, patience: Duration) -> Blocked {
         let mut bytes = [0; 256];
-        let length = match File::open(self.path("syscall")).and_then(|file| file.read_at(&mut bytes, 0)) {
+        let read = self
+            .call
+            .as_ref()
+            .map_err(io::Error::kind)
+            .and_then(|file| file.read_at(&mut bytes, 0).map_err(|error| error.kind()));
+        let length = match read {
             Ok(length) => length,
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
-            Err(_) => return Ok(awake),
+            Err(io::ErrorKind::PermissionDenied) => return Blocked::Refused,
+            Err(_) => return Blocked::Not,
         };
         let text = String::from_utf8_lossy(&bytes[..length]);
         let mut words = text.split_whitespace();
-        let Some(Ok(call)) = words.next().map(str::parse::<c_long>) else { return Ok(awake) };
+        let Some(Ok(call)) = words.next().map(str::parse::<c_long>) else { return Blocked::Not };
         let args: [u64; 6] = std::array::from_fn(|_| {
             words
                 .next()
@@ -69,7 +71,7 @@ impl Thread {
             libc::SYS_nanosleep | libc::SYS_clock_nanosleep => (false, true),
             _ => (false, false),
         };
-        Ok(Blocked { on_terminal, on_timer })
+        Blocked::On { terminal: on_terminal, timer: on_timer }
     }
 
     fn path(&self, name: &str) -> String {

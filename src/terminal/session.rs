@@ -125,7 +125,7 @@ impl<'a> Session<'a> {
     }
 
     /// Output, a held call, the leader's exit, and the end of the pipe from the grader.
-    fn events(&self, pause: Duration) -> io::Result<[bool; 4]> {
+    fn events(&mut self, pause: Duration) -> io::Result<[bool; 4]> {
         let sources = [
             Some(self.process.master.as_fd()),
             self.mediator.as_ref().map(AsFd::as_fd),
@@ -136,12 +136,21 @@ impl<'a> Session<'a> {
         let mut flags = flags.into_iter();
         let [printed, asked, exited, abandoned] =
             sources.map(|source| source.and_then(|_| flags.next()).unwrap_or(PollFlags::empty()));
-        // Receiving from a listener that has only hung up would block.
+        if asked == PollFlags::HUP {
+            // It hangs up as the program begins to exit, and would wake us without pause until that is done.
+            self.mediator = None;
+        }
         Ok([!printed.is_empty(), asked.contains(PollFlags::IN), !exited.is_empty(), !abandoned.is_empty()])
     }
 
-    pub fn is_idle(&self) -> io::Result<bool> {
-        Ok(self.events(Duration::ZERO)? == [false; 4])
+    /// Whether nothing needs dealing with before a key is pressed. Pending output may have a writer blocked on
+    /// it, unless the only thread is the one that reads.
+    pub fn is_idle(&mut self) -> io::Result<bool> {
+        if !self.is_one_thread() {
+            return Ok(self.events(Duration::ZERO)? == [false; 4]);
+        }
+        self.drain()?;
+        Ok(self.output.len() as u64 <= self.launch.limits.output)
     }
 
     fn drain(&mut self) -> io::Result<()> {
@@ -253,6 +262,17 @@ impl<'a> Session<'a> {
 
     pub fn forget_output_after(&mut self, length: usize) {
         self.output.truncate(length);
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.process.pid.as_raw_pid()
+    }
+
+    /// Known for sure only where every fork and new thread needs our consent.
+    pub fn is_one_thread(&self) -> bool {
+        self.threads_at_most == 1
+            && self.mediator.is_some()
+            && self.launch.policy.as_ref().is_some_and(|policy| policy.known_runtime)
     }
 
     pub fn device(&self) -> u64 {

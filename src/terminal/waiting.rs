@@ -1,6 +1,8 @@
 //! Typing when the kernel says that the program waits. docs/architecture.md gives the rule.
 
 use super::Job;
+#[cfg(target_os = "linux")]
+use super::blocked::Thread;
 use super::keys::Keys;
 use super::session::Session;
 use super::tree::{Process, is_active};
@@ -8,8 +10,12 @@ use crate::recording::Ending;
 use anyhow::Result;
 use std::time::{Duration, Instant};
 
-const FIRST_PAUSE: Duration = Duration::from_micros(20);
-const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+/// Looking costs the program its processor, so we look soon only where a read is likely: after a prompt.
+const PAUSE_AFTER_PROMPT: Duration = Duration::from_micros(25);
+const PAUSE_OTHERWISE: Duration = Duration::from_micros(250);
+const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+const FIRST_REPLY_TIME: Duration = Duration::from_micros(120);
+const LONGEST_REPLY_TIME: Duration = Duration::from_micros(400);
 /// Until a step is this old, a running leader is taken to mean that nothing waits, which saves a scan.
 const SHORTCUT_UNTIL: Duration = Duration::from_millis(100);
 /// A process that is exiting refuses us for a moment too.
@@ -26,21 +32,51 @@ enum Activity {
     Refused,
 }
 
+/// What the kernel says of one thread.
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub enum Blocked {
+    Not,
+    /// With `timer`, it will soon wake by itself.
+    On {
+        terminal: bool,
+        timer: bool,
+    },
+    Refused,
+}
+
 /// `None` means that the kernel would not tell us, and the run must be played another way.
 pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
     let patience = job.launch.limits.patience;
     let mut keys = Keys::new(job);
     let (mut reading_since, mut refused_since) = (None, None);
-    // No program is ready sooner than this.
-    let mut pause = 10 * FIRST_PAUSE;
+    let leader = Thread::open(session.pid(), session.pid(), session.device());
+    let (mut pause, mut reply_time, mut has_just_typed) = (2 * PAUSE_OTHERWISE, FIRST_REPLY_TIME, false);
     loop {
-        let printed = session.output().len();
-        if let Some(ending) = session.advance(pause)? {
-            return Ok(Some(ending));
-        }
-        pause = if session.output().len() > printed { FIRST_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
-
-        let activity = observe(session, patience)?;
+        let activity = if std::mem::take(&mut has_just_typed) && session.is_one_thread() {
+            // Waking for the echo and for each line of the reply costs more than the reply itself.
+            std::thread::sleep(reply_time);
+            let activity = observe(session, &leader, patience)?;
+            reply_time = if activity == Activity::Running {
+                (reply_time * 3 / 2).min(LONGEST_REPLY_TIME)
+            } else {
+                reply_time * 9 / 10
+            };
+            activity
+        } else {
+            let printed = session.output().len();
+            if let Some(ending) = session.advance(pause)? {
+                return Ok(Some(ending));
+            }
+            pause = (pause * 3).min(LONGEST_PAUSE);
+            if session.output().len() > printed {
+                pause = if session.output().ends_with(b"\n") { PAUSE_OTHERWISE } else { PAUSE_AFTER_PROMPT };
+                if session.step_age() < SHORTCUT_UNTIL {
+                    continue;
+                }
+            }
+            observe(session, &leader, patience)?
+        };
         session.set_asleep(activity == Activity::Asleep);
         if held_for(&mut refused_since, activity == Activity::Refused) > REFUSED_FOR {
             return Ok(None);
@@ -48,11 +84,10 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
         let reading_for = held_for(&mut reading_since, matches!(activity, Activity::Reading { .. }));
         let Activity::Reading { quiet } = activity else { continue };
         let out_of_patience = reading_for.min(session.silence()) >= patience || reading_for >= 3 * patience;
-        // Output that came during the scan belongs before the input, and may have had a writer blocked on it.
         if (quiet && session.is_idle()?) || out_of_patience {
             let Some(key) = keys.next(session) else { return Ok(Some(Ending::AskedForMore)) };
             session.press(&key, !quiet)?;
-            (pause, reading_since) = (FIRST_PAUSE, None);
+            (pause, reading_since, has_just_typed) = (PAUSE_OTHERWISE, None, true);
         }
     }
 }
@@ -62,23 +97,31 @@ fn held_for(since: &mut Option<Instant>, holds: bool) -> Duration {
     since.map_or(Duration::ZERO, |since| since.elapsed())
 }
 
-fn observe(session: &mut Session, patience: Duration) -> Result<Activity> {
-    if session.step_age() < SHORTCUT_UNTIL
+fn observe(session: &mut Session, leader: &Thread, patience: Duration) -> Result<Activity> {
+    let unread = session.has_unread_input()?;
+    if session.is_one_thread() {
+        match leader.blocked(patience) {
+            Blocked::Not => return Ok(Activity::Running),
+            Blocked::On { terminal: true, timer } if !unread => {
+                return Ok(Activity::Reading { quiet: !timer });
+            }
+            _ => {}
+        }
+    } else if session.step_age() < SHORTCUT_UNTIL
         && session.tree.leader().is_none_or(|leader| is_active(leader.state))
     {
         return Ok(Activity::Running);
     }
-    let unread = session.has_unread_input()?;
     let first = snapshot(&session.tree.processes());
     let mut running = first.iter().any(|&(_, _, state, _)| is_active(state));
     let (mut reading, mut timer) = (false, false);
-    for &(pid, id, state, _) in &first {
-        if state == b'S' && !unread {
-            let Some((on_terminal, on_timer)) = blocked(pid, id, session.device(), patience) else {
-                return Ok(Activity::Refused);
-            };
-            reading |= on_terminal;
-            timer |= on_timer;
+    for &(pid, id, ..) in first.iter().filter(|&&(_, _, state, _)| state == b'S' && !unread) {
+        match Thread::open(pid, id, session.device()).blocked(patience) {
+            Blocked::Refused => return Ok(Activity::Refused),
+            Blocked::Not => timer = true,
+            Blocked::On { terminal, timer: is_timed } => {
+                (reading, timer) = (reading || terminal, timer || is_timed)
+            }
         }
     }
     if !reading {
@@ -102,13 +145,16 @@ fn snapshot(processes: &[Process]) -> Vec<(i32, i32, u8, u64)> {
     processes.iter().flat_map(threads).collect()
 }
 
-#[cfg(target_os = "linux")]
-fn blocked(pid: i32, id: i32, terminal: u64, patience: Duration) -> Option<(bool, bool)> {
-    let blocked = super::blocked::Thread { pid, id, terminal }.blocked(patience).ok()?;
-    Some((blocked.on_terminal, blocked.on_timer))
-}
+#[cfg(not(target_os = "linux"))]
+struct Thread;
 
 #[cfg(not(target_os = "linux"))]
-fn blocked(_: i32, _: i32, _: u64, _: Duration) -> Option<(bool, bool)> {
-    None
+impl Thread {
+    fn open(_: i32, _: i32, _: u64) -> Self {
+        Thread
+    }
+
+    fn blocked(&self, _: Duration) -> Blocked {
+        Blocked::Refused
+    }
 }
