@@ -32,7 +32,7 @@ FAULTS = {
 }
 # Of every 50 students, 35 are right and 3 have each fault, spread evenly.
 MIX = [kind for fault in [*FAULTS] * 3 for kind in ("right", "right", fault)] + ["right"] * 5
-CHECK50_SAMPLE = 50
+CHECK50_SAMPLE = 20
 ROUNDS = 5
 
 CHECKS = """

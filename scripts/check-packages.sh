@@ -4,7 +4,8 @@ set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# The three builds share their dependencies.
+# The three builds share their dependencies, and skip the optimiser: it is the packaging that is tried.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
 export CARGO_TARGET_DIR=$project/target/packages
 
 git clone --quiet "$project" "$work/clone"

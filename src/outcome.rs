@@ -305,6 +305,15 @@ impl ClassOutcome {
         self.mistakes.retain(|mistake| !mistake.finding.hidden);
     }
 
+    /// The cases of any submission that was run, for their names and order.
+    pub fn cases(&self) -> &[CaseOutcome] {
+        self.submissions
+            .iter()
+            .map(|outcome| &outcome.cases[..])
+            .find(|cases| !cases.is_empty())
+            .unwrap_or_default()
+    }
+
     pub fn count(&self, status: Status) -> usize {
         self.submissions.iter().filter(|outcome| outcome.status == status).count()
     }

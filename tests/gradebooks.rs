@@ -307,6 +307,7 @@ fn an_unclear_export_is_explained() {
         ("id,Lab 1 (11),Lab 12 (12)\nal,,", "--column 'lab 1'", 0, "filled `Lab 1 (11)`"),
         ("id,grade\nal,\n\"bo,", "", 2, "export.csv:3: a quote is never closed"),
         ("id,name,grade\nal,Doe, Al,3", "", 2, "export.csv:2: this row has more cells"),
+        ("```\nid,grade\nal,\n```", "", 0, "for 1 of 1 student"),
         ("id,grade\nal,88", "", 0, "already held other scores for 1 student"),
         ("id,grade,maximum grade\nal,,100", "", 0, "--scale converts"),
         ("PK\x03\x04", "", 2, "save it as CSV"),

@@ -1,6 +1,6 @@
 //! What the tables of scenarios cannot show: load, long input, and what is left afterwards.
 
-use crate::support::{Lab, can_run, eventually, processes_with, project};
+use crate::support::{DOUBLES, Lab, can_run, eventually, processes_with, project};
 use rustix::process::{Pid, Signal, kill_process};
 use std::collections::HashSet;
 use std::process::Stdio;
@@ -50,6 +50,18 @@ fn transcripts_are_identical_beside_busy_loops() {
                 && cases[0]["transcript"].as_str().unwrap().contains("number: 30\nToo high...\n")
         );
     }
+}
+
+#[test]
+fn a_program_that_hides_from_the_kernels_view_gets_the_fallback() {
+    let lab = Lab::doubling();
+    lab.write("double.py", format!("import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)\n{DOUBLES}"));
+    // Root may look into any process unless it gives that up, as it has in a container.
+    let as_in_a_container =
+        if rustix::process::geteuid().is_root() { "setpriv --bounding-set -all" } else { "" };
+    lab.shell(&format!("{as_in_a_container} ptygrade check -s lab.toml double.py --sandbox off"))
+        .exits(0)
+        .says("(the fallback)");
 }
 
 #[test]

@@ -126,7 +126,7 @@ impl Roster {
                     Problem::new("this row has more cells than the header", help)
                         .at(at_offset(person.cells[0].span.start))
                 );
-            } else if !person.id().is_empty()
+            } else if person.id().contains(char::is_alphanumeric)
                 && !repeats_header
                 && person.name.as_deref() != Some("Student, Test")
             {

@@ -18,12 +18,7 @@ fn as_text(text: &str) -> String {
 pub fn write(class: &ClassOutcome, out: &mut dyn Write) -> Result<()> {
     // Some locales split at semicolons, so text is always quoted.
     let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(out);
-    let cases = class
-        .submissions
-        .iter()
-        .map(|outcome| &outcome.cases[..])
-        .find(|cases| !cases.is_empty())
-        .unwrap_or_default();
+    let cases = class.cases();
     let header = [
         "id",
         "name",

@@ -72,7 +72,7 @@ pub fn class_page(class: &ClassOutcome, links: Option<&HashMap<String, String>>)
     let students = class.submissions.iter().map(|outcome| {
         let mut value = student(outcome);
         value["link"] = json!(links.and_then(|links| links.get(&outcome.student.id)));
-        value["remark"] = json!(class_table::remark(outcome));
+        value["remark"] = json!(code_parts(&class_table::remark(outcome)));
         value
     });
     let mistakes = class.mistakes.iter().take(MOST_MISTAKES).map(|mistake| {
@@ -107,18 +107,18 @@ fn student(outcome: &Outcome) -> Value {
 
 fn finding(finding: &Finding) -> Value {
     let text = |text: &Option<String>| text.as_deref().map(|text| printable(text).into_owned());
-    // Backticks become code, unless a student's own have upset the pairs.
-    let message = printable(&finding.message);
-    let parts: Vec<&str> = if message.matches('`').count().is_multiple_of(2) {
-        message.split('`').collect()
-    } else {
-        vec![&message]
-    };
     json!({
-        "message": parts, "place": place(finding), "line": finding.line, "source": text(&finding.source), "help": text(&finding.help),
+        "message": code_parts(&finding.message), "place": place(finding), "line": finding.line, "source": text(&finding.source), "help": text(&finding.help),
         "detail": text(&finding.detail), "example": finding.example, "cases": finding.cases, "hidden": finding.hidden,
         "deduction": (finding.deduction > 0.0).then(|| points(finding.deduction)),
     })
+}
+
+/// Plain text and code in turns, as backticks divide them, unless a student's own have upset the pairs.
+fn code_parts(message: &str) -> Vec<String> {
+    let message = printable(message);
+    let is_paired = message.matches('`').count().is_multiple_of(2);
+    message.split(|c| c == '`' && is_paired).map(str::to_owned).collect()
 }
 
 /// Tenths of the maximum, and full marks on their own.
@@ -134,12 +134,7 @@ fn histogram(scores: &[f64], max_score: f64) -> Value {
 }
 
 fn pass_rates(class: &ClassOutcome) -> Value {
-    let cases = class
-        .submissions
-        .iter()
-        .map(|outcome| &outcome.cases[..])
-        .find(|cases| !cases.is_empty())
-        .unwrap_or_default();
+    let cases = class.cases();
     let rate = |(index, case): (usize, &crate::outcome::CaseOutcome)| {
         let count = |status| {
             class
