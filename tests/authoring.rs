@@ -99,6 +99,31 @@ fn import_finds_the_draw_or_shows_the_disagreement() {
 }
 
 #[test]
+fn import_finds_a_seed_for_several_draws_and_adds_to_an_inline_list() {
+    let lab = workshop(
+        "import random\ninput('Go? ')\nprint('Rolled:', random.randint(1, 6), random.randint(1, 6))",
+    );
+    lab.write("spec.toml", "solution = 'solution.py'\ncase = []\n")
+        .write("log", "Go? y\nRolled: 6 5")
+        .run("spec import log")
+        .exits(0);
+    assert!(lab.read("spec.toml").contains("Rolled: 6 5"));
+    lab.run("spec verify").exits(0).says("1 case");
+}
+
+#[test]
+fn no_output_replaces_the_spec() {
+    let lab = Lab::doubling();
+    let before = lab.write("double.py", DOUBLES).read("lab.toml");
+    for line in
+        ["spec export -o lab.toml", "spec autograder -o ./lab.toml", "check double.py --format json=lab.toml"]
+    {
+        lab.run(&format!("{line} -s lab.toml")).exits(2).says("would replace the spec");
+    }
+    assert_eq!(lab.read("lab.toml"), before);
+}
+
+#[test]
 fn bless_keeps_comments_layout_and_patterns() {
     let lab = Lab::new();
     lab.write("solution.py", "import os\nn = input('Number: ')\nprint('debug')\nprint('Got', n)\nprint('Process:', os.getpid(), 'ok')\nprint('v1.2')");
@@ -211,7 +236,8 @@ fn exports_give_nothing_away() {
         .write("answer.py", DOUBLES)
         .write("private.txt", "")
         .write("data/in.txt", "");
-    lab.run("spec export -s lab.toml --students copy").exits(0);
+    lab.run("spec export -s lab.toml --students copy").exits(0).says("Copied data/in.txt");
+    lab.run("spec export -s lab.toml --case large").exits(2).says("no sample");
     assert_eq!(lab.shell("find copy -type f | sort").out, "copy/data/in.txt\ncopy/spec.toml\n");
     assert!(!lab.read("copy/spec.toml").contains("86420") && !lab.read("copy/spec.toml").contains("answer"));
     lab.run("check -s copy/spec.toml answer.py").exits(0).says("3 of 3");

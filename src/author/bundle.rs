@@ -53,8 +53,8 @@ pub fn for_students(spec: &Spec) -> Result<Files> {
         files.iter().find(|(_, file)| solution.as_ref().is_some_and(|solution| solution.bytes == file.bytes))
     {
         bail!(Problem::new(
-            format!("a visible case needs {name}, which is the solution"),
-            "hide that case, or make its checker stand alone"
+            format!("the copy would hold {name}, which is the solution"),
+            "keep it out of `files`, and out of the checkers of visible cases"
         ));
     }
     Ok(files)

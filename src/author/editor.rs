@@ -40,8 +40,16 @@ impl<'a> Editor<'a> {
         }
     }
 
-    pub fn append(&mut self, name: &str, draft: &Draft) {
-        self.text = format!("{}\n\n{}", self.text.trim_end_matches('\n'), draft.to_toml(name));
+    pub fn append(&mut self, name: &str, draft: &Draft) -> Result<()> {
+        let mut document: DocumentMut = self.text.parse()?;
+        self.text = match document.get_mut("case").and_then(Item::as_array_mut) {
+            Some(inline) => {
+                inline.push(draft.table(name).into_inline_table());
+                document.to_string()
+            }
+            None => format!("{}\n\n{}", self.text.trim_end_matches('\n'), draft.to_toml(name)),
+        };
+        Ok(())
     }
 
     pub fn set_expected(&mut self, case: usize, expected: &str) -> Result<()> {

@@ -5,12 +5,14 @@ use crate::recording::{Ending, Recording};
 use crate::spec::raw::RawDraw;
 use crate::text;
 use anyhow::Result;
+use rayon::prelude::*;
 use std::collections::HashSet;
 
 const MOST_RUNS: usize = 1500;
 const LONGEST_INPUT: usize = 200;
 const MOST_WORDS: usize = 20;
 const MOST_DRAWS: usize = 10;
+const MOST_SEEDS: i32 = 300;
 
 /// The furthest that the solution and the log agree.
 #[derive(Debug, Default, Clone)]
@@ -19,6 +21,8 @@ pub struct Disagreement {
     pub line: usize,
     pub log: String,
     pub solution: String,
+    /// Another seed would have given another game.
+    pub is_random: bool,
     reached: usize,
     game: Game,
 }
@@ -28,15 +32,16 @@ pub fn find_game(player: &Player, log: &str, start: Game) -> Result<Result<Game,
     let compare = player.spec.extra_case(&start.raw_case())?.compare;
     let canonical = |text: &str| compare.canonical(text);
     let log = canonical(&log.replace('\u{a0}', " "));
+    let new_search = || Search {
+        player,
+        log: &log,
+        canonical: &canonical,
+        ignore_case: compare.ignore_case,
+        runs: 0,
+        furthest: None,
+    };
     let search = |game: Game| {
-        let mut search = Search {
-            player,
-            log: &log,
-            canonical: &canonical,
-            ignore_case: compare.ignore_case,
-            runs: 0,
-            furthest: None,
-        };
+        let mut search = new_search();
         Ok::<_, anyhow::Error>(search.extend(game)?.ok_or(search.furthest.unwrap_or_default()))
     };
     let mut furthest = match search(Game { seed: start.seed.or(Some(1)), ..start.clone() })? {
@@ -53,7 +58,7 @@ pub fn find_game(player: &Player, log: &str, start: Game) -> Result<Result<Game,
         .draws()
         .find_map(|drawing| drawing.range)
         .and_then(|(from, to)| Some((i32::try_from(from).ok()?, i32::try_from(to).ok()?)));
-    let Some((from, to)) = range else { return Ok(Err(furthest)) };
+    let (from, to) = range.unwrap_or((1, 0));
     let mut tried = HashSet::new();
     let numbers = log.rsplit(|c: char| !c.is_ascii_digit() && c != '-').filter_map(|word| word.parse().ok());
     // A range from zero is often meant to have one added.
@@ -68,13 +73,22 @@ pub fn find_game(player: &Player, log: &str, start: Game) -> Result<Result<Game,
             Err(_) => {}
         }
     }
-    Ok(Err(furthest))
+    // A pin gives every draw the same number. Where there are several, some seed may give the log's.
+    let agrees = |seed: i32| {
+        let game = Game { seed: Some(i64::from(seed)), draw: None, ..furthest.game.clone() };
+        let mut search = new_search();
+        let is_promising =
+            player.play(&game).is_ok_and(|recording| search.follow(&game, &recording).is_some());
+        is_promising.then(|| search.extend(game).transpose()).flatten()
+    };
+    let found = (2..MOST_SEEDS).into_par_iter().by_exponential_blocks().find_map_first(agrees).transpose()?;
+    Ok(found.ok_or(Disagreement { is_random: true, ..furthest }))
 }
 
 struct Search<'a> {
     player: &'a Player<'a>,
     log: &'a str,
-    canonical: &'a dyn Fn(&str) -> String,
+    canonical: &'a (dyn Fn(&str) -> String + Sync),
     ignore_case: bool,
     runs: usize,
     furthest: Option<Disagreement>,
@@ -149,6 +163,7 @@ impl Search<'_> {
                 line: text::line_at(self.log, line_start),
                 log,
                 solution: solution.to_owned(),
+                is_random: false,
                 reached,
                 game: game.clone(),
             });

@@ -84,16 +84,22 @@ pub fn clean_exit(recording: &Recording, inputs: usize) -> Result<i32> {
             format!("the solution asks for more input, after `{last_line}`"),
             "add the inputs that finish the game",
         ),
-        _ if crate::diagnose::has_broken_down(recording) => (
-            format!("the solution breaks down ({:?}): {last_line}", recording.ending),
+        Ending::Limit(limit) => (
+            format!("the solution passes the limit on {}", crate::diagnose::limit_noun(limit)),
             "mend it, or raise the spec's [limits]",
         ),
+        _ if crate::diagnose::has_broken_down(recording) && last_line.starts_with("EOFError") => {
+            ("the input ended before the solution did".to_owned(), "play the game to its end")
+        }
+        _ if crate::diagnose::has_broken_down(recording) => {
+            (format!("the solution crashes, after `{last_line}`"), "mend it, or give it other inputs")
+        }
         _ if recording.inputs.len() < inputs => (
             format!("the solution reads only {} of the {inputs} inputs", recording.inputs.len()),
             "remove the others",
         ),
         Ending::Exited(status) => return Ok(status),
-        ending => (format!("the solution does not end by itself ({ending:?})"), "mend it"),
+        Ending::Signaled(signal) => (format!("the solution was ended by signal {signal}"), "mend it"),
     };
     bail!(Problem::new(what, help))
 }

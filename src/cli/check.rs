@@ -44,13 +44,13 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args, console: Console, scratch: &Path) -> Result<Exit> {
-    args.output.check(true)?;
     let submission = args.path.as_deref().map(Submission::at).transpose()?;
     let name = match (&args.spec, &submission) {
         (Some(name), _) => name.clone(),
         (None, submission) => builtin_for(submission.as_ref())?.to_owned(),
     };
     let spec = args.selection.load(&name, console, scratch)?;
+    args.output.check(&spec, true)?;
     if submission.is_none() {
         args.running.leave_unconfined()?;
     }

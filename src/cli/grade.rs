@@ -81,7 +81,7 @@ pub fn run(args: Args, console: Console, scratch: &Path) -> Result<Exit> {
     let found = class.submissions.len();
     let roll = Roll::call(&args.roll, args.out.as_deref(), &spec, &mut class, console)?;
     let chosen = args.choose(&class)?;
-    args.output.check(chosen.len() == 1)?;
+    args.output.check(&spec, chosen.len() == 1)?;
     closed.push(args.path.clone());
     let runner =
         args.running.runner(&spec, console, scratch, Settings { closed, store, ..Settings::default() })?;

@@ -223,7 +223,8 @@ pub fn view(console: Console) -> View {
 
 impl Output {
     /// Finds before the run what would fail after it.
-    pub fn check(&self, is_single: bool) -> Result<()> {
+    pub fn check(&self, spec: &Spec, is_single: bool) -> Result<()> {
+        self.files().try_for_each(|path| spec.check_not_own(path))?;
         if self.destinations.iter().filter(|(_, path)| path.is_none()).count() > 1 {
             bail!(Problem::new(
                 "only one format can go to standard output",

@@ -119,7 +119,7 @@ pub fn compile_error(build: &Recording, sources: &Sources) -> Finding {
     let finding = match (&first, build.ending) {
         (_, Ending::Limit(limit)) => Finding::new(
             Kind::CompileError,
-            format!("Building the program passed the limit on {}.", super::ending::noun(limit)),
+            format!("Building the program passed the limit on {}.", super::ending::limit_noun(limit)),
         ),
         (Some(error), _) => unparsed(
             Kind::CompileError,

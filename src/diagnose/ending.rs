@@ -104,7 +104,10 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
                 Limit::Disk => ByteSize(case.limits.disk).to_string(),
                 _ => case.limits.processes.to_string(),
             };
-            Finding::new(Kind::Limit, format!("The program passed the limit on {} ({allowed}).", noun(limit)))
+            Finding::new(
+                Kind::Limit,
+                format!("The program passed the limit on {} ({allowed}).", limit_noun(limit)),
+            )
         }
         Ending::AskedForMore => {
             let prompt = recording.transcript.trim_end_matches('\n').rsplit('\n').next().unwrap_or_default();
@@ -157,7 +160,7 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
     Some(Explained { finding, broke_down: matches!(recording.ending, Ending::Limit(_)), noise_from })
 }
 
-pub fn noun(limit: Limit) -> &'static str {
+pub fn limit_noun(limit: Limit) -> &'static str {
     match limit {
         Limit::Cpu => "processor time",
         Limit::Sleep => "sleeping",

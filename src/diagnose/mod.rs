@@ -13,6 +13,7 @@ mod wording;
 
 pub use class::mistakes;
 pub use crash::{compile_error, has_broken_down, is_crash};
+pub use ending::limit_noun;
 pub use rows::{diff_rows, text_diff, transcript_rows};
 pub use story::Vocabulary;
 

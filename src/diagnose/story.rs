@@ -281,7 +281,15 @@ impl Teller<'_> {
             };
             let finding = Finding::new(kind, message).cause(cause(""));
             return vec![(
-                if late.is_some() { self.blamed(finding, expected, Blame::Moment) } else { finding },
+                if late.is_some() {
+                    self.blamed(
+                        finding.help("Print it before reading. If you do, flush the output first."),
+                        expected,
+                        Blame::Moment,
+                    )
+                } else {
+                    finding
+                },
                 weight,
             )];
         }

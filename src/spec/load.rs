@@ -120,6 +120,24 @@ impl Spec {
         files::folder_of(&self.path)
     }
 
+    /// Refuses to let an output replace the spec or its solution.
+    pub fn check_not_own(&self, output: &Path) -> Result<(), Problem> {
+        let real = output.canonicalize().ok();
+        if real.is_some()
+            && [Some(&self.path), self.solution.as_ref()]
+                .into_iter()
+                .flatten()
+                .any(|own| own.canonicalize().ok() == real)
+        {
+            return Err(Problem::new(
+                "writing here would replace the spec or its solution",
+                "name another file",
+            )
+            .at(output.display()));
+        }
+        Ok(())
+    }
+
     /// Where a case's key stands, for messages.
     pub fn place_of(&self, case: usize, key: &str) -> String {
         format!("{}:{}", self.label, document::line_of(&self.text, Some(("case", case)), key))

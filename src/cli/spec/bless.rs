@@ -42,7 +42,9 @@ impl Bless {
             options::chosen_cases(spec, &self.cases)?.into_par_iter().filter_map(refresh).collect();
         let changes: Vec<(usize, String)> = changes.into_iter().collect::<Result<_>>()?;
         if changes.is_empty() {
-            return console.say("Every case already matches the solution.").map(|()| Exit::Success);
+            return console
+                .say("No expected text needs to change. `ptygrade spec verify` tests the rest of the spec.")
+                .map(|()| Exit::Success);
         }
 
         let mut editor = Editor::new(spec)?;

@@ -63,11 +63,20 @@ impl Export {
     pub(super) fn run(self, console: Console, scratch: &Path) -> Result<Exit> {
         let spec = self.target.load(scratch)?;
         spec.check_complete()?;
+        self.out.iter().try_for_each(|out| spec.check_not_own(out))?;
         if let Some(folder) = &self.students {
             return write_students_copy(&spec, folder, console);
         }
         let mut cases: Vec<_> =
             chosen_cases(&spec, &self.cases)?.into_iter().map(|index| &spec.cases[index]).collect();
+        if let Some(case) =
+            cases.iter().find(|case| !samples::is_sample(case)).filter(|_| !self.cases.is_empty())
+        {
+            bail!(Problem::new(
+                format!("`{}` is no sample", case.name),
+                "a sample is a visible case without `secret`, `call` or `constant`"
+            ));
+        }
         cases.retain(|case| samples::is_sample(case));
         // Where the text has patterns, the solution shows one way to fill them.
         let can_play =
@@ -114,6 +123,15 @@ fn write_students_copy(spec: &Spec, folder: &Path, console: Console) -> Result<E
     std::fs::create_dir_all(folder)
         .and_then(|()| files::unpack(&copy, folder))
         .with_context(|| format!("cannot write to {}", folder.display()))?;
+    for name in copy.keys().filter(|name| *name != "spec.toml") {
+        console.say(&format!("Copied {name}"))?;
+        if let Some(case) = spec.cases.iter().find(|case| case.hidden && case.files.contains_key(name)) {
+            console.warn(&format!(
+                "the hidden case `{}` uses {name} too, which students can now read",
+                case.name
+            ));
+        }
+    }
     let hidden = spec.cases.iter().filter(|case| case.hidden).count();
     let secret = spec.cases.iter().filter(|case| !case.hidden && case.secret.is_some()).count();
     let secret = if secret > 0 {
@@ -133,6 +151,7 @@ impl Autograder {
     pub(super) fn run(self, console: Console, scratch: &Path) -> Result<Exit> {
         let spec = self.target.load(scratch)?;
         spec.check_complete()?;
+        spec.check_not_own(&self.out)?;
         if self.binary.is_none() && !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
             bail!(Problem::new(
                 "this ptygrade would not run on Gradescope",

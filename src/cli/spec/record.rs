@@ -73,7 +73,7 @@ impl NewCase {
             return Ok(Exit::Failure);
         };
         let draft = Draft::settle(&player, game)?;
-        editor.append(&name, &draft);
+        editor.append(&name, &draft)?;
         editor.save()?;
         console.note(&format!(
             "added the case `{name}` to {}, with {}",
@@ -141,7 +141,10 @@ impl Import {
                         self.log.display(),
                         parting.line
                     ))?;
-                    let rows = diagnose::text_diff(&parting.log, &parting.solution);
+                    if parting.is_random {
+                    console.note("the solution's random numbers have a say, and none were found that fit; --seed gives them");
+                }
+                let rows = diagnose::text_diff(&parting.log, &parting.solution);
                     console.print(
                         &diff::render(&rows, ["log", "solution"], &view(console)).concat().join("\n"),
                     )?;
