@@ -85,6 +85,8 @@ def make_class(folder: Path, kinds: list[str]) -> Path:
 
 def ptygrade(jobs: int, *arguments: str | Path) -> Timed:
     command = [BINARY, *arguments, "--jobs", str(jobs), "--python", sys.executable, "--sandbox", "require"]
+    # What the set-up wrote is not for the run to pay for.
+    os.sync()
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=output)
@@ -106,6 +108,7 @@ def grade(jobs: int, folder: Path, spec: Path = SPEC) -> Timed:
 
 def floor(jobs: int, runs: list[tuple[list[str], Path]]) -> float:
     """Starts each command with its input from a file, from processes that do nothing else."""
+    os.sync()
     started = time.perf_counter()
     for job in range(jobs):
         if os.fork() == 0:
@@ -213,7 +216,9 @@ def main(work: Path, size: int, jobs: int, skip: list[str]) -> None:
         flood = per_case(f"flood{part}", [kind for kind in share if kind == "flood"] or ["flood"])
         rounds.append((right, floor(jobs, runs) / len(runs), wrong, flood))
     right, bare, wrong, flood = (sum(column) / ROUNDS for column in zip(*rounds, strict=True))
-    times = f"{right * jobs * 1000:.1f} ms a case against {bare * jobs * 1000:.1f} ms"
+    ratios = sorted(ours / theirs for ours, theirs, _, _ in rounds)
+    times = f"{right * jobs * 1000:.1f} ms a case against {bare * jobs * 1000:.1f}"
+    times += f"; rounds from {ratios[0]:.2f}× to {ratios[-1]:.2f}×"
     row("Right programs, against the floor", f"{right / bare:.2f}× ({times})", "at most 1.25×", right <= 1.25 * bare)
     row("Wrong programs, against right ones", f"{wrong / right:.2f}×", "at most 1.2×", wrong <= 1.2 * right)
     row("A program that prints for ever, per case", f"{flood / right:.1f}×", "at most 10×", flood <= 10 * right)
