@@ -231,20 +231,28 @@ def main(work: Path, size: int, jobs: int, skip: list[str]) -> None:
         row("The mixed class, against check50", measured, "at least 20×", ratio >= 20)
 
     shutil.copytree(SPEC.parent, work / "spec")
-    changed = work / "spec/spec.toml"
-    changed.write_text(SPEC.read_text().replace("points = 2", "points = 3").replace("Goodbye!", "Bye!"))
-    again = grade(jobs, work / "mixed", changed)
-    assert " 0 runs executed" in again.output
-    row("Regrading after new points and expected text", f"{again.seconds:.2f} s", "under 2 s", again.seconds < 2)
+    regrades = []
+    for points, farewell in enumerate(["Bye!", "See you!", "The end."], start=3):
+        text = SPEC.read_text().replace("points = 2", f"points = {points}").replace("Goodbye!", farewell)
+        (work / "spec/spec.toml").write_text(text)
+        regrades.append(grade(jobs, work / "mixed", work / "spec/spec.toml"))
+        assert " 0 runs executed" in regrades[-1].output
+    fastest, again, slowest = sorted(regrade.seconds for regrade in regrades)
+    measured = f"{again:.2f} s (from {fastest:.2f} to {slowest:.2f})"
+    row("Regrading after new points and expected text", measured, "under 2 s", again < 2)
 
     extra = statistics.median(c_overhead(work) for _ in range(3)) * 1000
     row("A C program, per case", f"{extra:.1f} ms above its floor", "at most 3 ms", extra <= 3)
     judging = largest_output(jobs, work)
     row("Judging the largest output, with patterns", f"{judging:.2f} s", "under 1 s", judging < 1)
     if "scale" not in skip:
-        large = grade(jobs, make_class(work / "tenfold", kinds * 10))
-        ratio, megabytes = large.seconds / mixed.seconds, large.peak_bytes / 1e6
-        row("Ten times the class", f"{ratio:.1f}× the time ({large.seconds:.0f} s)", "at most 11×", ratio <= 11)
+        before, large, after = (
+            grade(jobs, make_class(work / name, kinds * times))
+            for name, times in [("before", 1), ("tenfold", 10), ("after", 1)]
+        )
+        ratio, megabytes = 2 * large.seconds / (before.seconds + after.seconds), large.peak_bytes / 1e6
+        measured = f"{ratio:.1f}× the time ({large.seconds:.0f} s, between {before.seconds:.0f} and {after.seconds:.0f})"
+        row("Ten times the class", measured, "at most 11×", ratio <= 11)
         row("Its peak memory", f"{megabytes:.0f} MB", "under 300 MB", megabytes < 300)
 
 

@@ -90,23 +90,26 @@ impl Line {
     }
 
     /// The line cut at its inputs; each part says whether it was typed.
-    pub fn parts(&self) -> Vec<(&str, bool)> {
-        let mut parts = Vec::new();
-        let mut from = 0;
-        for range in &self.typed {
-            parts.extend([(&self.text[from..range.start], false), (&self.text[range.clone()], true)]);
-            from = range.end;
-        }
-        parts.push((&self.text[from..], false));
-        parts
+    pub fn parts(&self) -> impl Iterator<Item = (&str, bool)> {
+        let cuts = || self.typed.iter().flat_map(|range| [range.start, range.end]);
+        let bounds = std::iter::once(0).chain(cuts()).zip(cuts().chain([self.text.len()]));
+        bounds.enumerate().map(|(index, (start, end))| (&self.text[start..end], index % 2 == 1))
     }
 
     /// The text with each input between `open` and `close`.
     pub fn marked(&self, open: &str, close: &str) -> String {
-        let mark = |(text, typed): (&str, bool)| {
-            if typed { format!("{open}{text}{close}") } else { text.to_owned() }
-        };
-        self.parts().into_iter().map(mark).collect()
+        let mut marked = String::new();
+        self.push_marked(open, close, &mut marked);
+        marked
+    }
+
+    pub fn push_marked(&self, open: &str, close: &str, to: &mut String) {
+        let mut from = 0;
+        for range in &self.typed {
+            to.extend([&self.text[from..range.start], open, &self.text[range.clone()], close]);
+            from = range.end;
+        }
+        to.push_str(&self.text[from..]);
     }
 }
 

@@ -118,7 +118,7 @@ pub fn transcribe(recording: &Recording, marked: bool, compare: &Compare) -> Str
 
 pub fn transcribe_line(line: &Line, marked: bool, compare: &Compare) -> String {
     let part = |(text, typed): (&str, bool)| if typed { format!("<<{text}>>") } else { escape(text, true) };
-    let text = if marked { line.parts().into_iter().map(part).collect() } else { escape(&line.text, false) };
+    let text = if marked { line.parts().map(part).collect() } else { escape(&line.text, false) };
     if compare.ignore_trailing_space { text.trim_end_matches([' ', '\t']).to_owned() } else { text }
 }
 

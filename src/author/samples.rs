@@ -23,8 +23,7 @@ fn block(lines: &[Line]) -> String {
     let part = |(text, typed): (&str, bool)| {
         if typed && !text.is_empty() { format!("<b>{}</b>", escape(text)) } else { escape(text) }
     };
-    let lines: String =
-        lines.iter().map(|line| line.parts().into_iter().map(part).collect::<String>() + "\n").collect();
+    let lines: String = lines.iter().map(|line| line.parts().map(part).collect::<String>() + "\n").collect();
     format!("<pre>\n{lines}</pre>\n")
 }
 

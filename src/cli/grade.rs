@@ -157,8 +157,11 @@ impl Args {
         let lock = std::fs::File::create(out.join(".lock"))
             .with_context(|| format!("cannot write to {}", out.display()))?;
         let _ = lock.lock();
-        let before = report::read_scores(&out.join(folder::RESULTS));
-        folder::write_pages(graded, out)?;
+        let (before, written) = rayon::join(
+            || report::read_scores(&out.join(folder::RESULTS)),
+            || folder::write_pages(graded, out),
+        );
+        written?;
         if !self.output.reveal {
             graded.conceal();
         }

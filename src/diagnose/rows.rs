@@ -188,18 +188,19 @@ fn spans(line: &Line, changed: &[Range<usize>], differs: bool) -> Vec<Span> {
                 || text[at..range.end].trim().is_empty()
                 || text[at..].starts_with("  ")
         });
+        let plain = &text[at..at + c.len_utf8()];
         let shown = match c {
-            ' ' if is_edge || at >= blank_from => "·".to_owned(),
-            '\t' if differs => "→".to_owned(),
-            '\t' => " ".to_owned(),
+            ' ' if is_edge || at >= blank_from => "·".into(),
+            '\t' if differs => "→".into(),
+            '\t' => " ".into(),
             _ if changed && is_look_alike(c) && !text::is_invisible(c) => {
-                format!("{}<U+{:04X}>", c.to_string().trim(), c as u32)
+                format!("{}<U+{:04X}>", plain.trim(), c as u32).into()
             }
-            _ => text::printable(&c.to_string()).into_owned(),
+            _ => text::printable(plain),
         };
         match spans.last_mut() {
             Some(last) if (last.typed, last.changed) == (typed, changed) => last.text += &shown,
-            _ => spans.push(Span { text: shown, typed, changed }),
+            _ => spans.push(Span { text: shown.into_owned(), typed, changed }),
         }
     }
     if start > 0 {

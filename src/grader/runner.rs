@@ -93,6 +93,7 @@ impl Runner {
                 support: settings.sandbox,
                 opened: settings.read,
                 closed,
+                readable: Default::default(),
             },
             store: settings.store,
             wait: settings.wait.filter(|&wait| wait == Wait::Quiet).unwrap_or(terminals.best_wait()),

@@ -7,6 +7,7 @@ use super::line::LineMatcher;
 use super::matcher::Matcher;
 use crate::recording::Line;
 use similar::{Algorithm, DiffTag};
+use std::borrow::Cow;
 
 /// Bounds on the work, so that the largest output is lined up quickly and always in the same way.
 const LARGEST_DIFF: usize = 600;
@@ -119,10 +120,10 @@ impl Aligner<'_> {
             wanted.push(filled);
             cursor += offset + 1;
         }
-        let mut rest = actual[start..].to_vec();
+        let mut rest = Cow::Borrowed(&actual[start..]);
         let mut swallowed = Vec::new();
         if after_wildcard {
-            swallowed = rest.extract_if(cursor - start.., |line| line.typed.is_empty()).collect();
+            swallowed = rest.to_mut().extract_if(cursor - start.., |line| line.typed.is_empty()).collect();
         }
         let ends_in_input = rest.last().is_some_and(|line| !line.typed.is_empty());
         if ends_in_input {

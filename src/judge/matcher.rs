@@ -109,7 +109,16 @@ impl Matcher {
 
 /// A transcript as `forbid` and `explore` see it: the leniencies applied, and typed text as `<<text>>`.
 pub fn marked_text(lines: &[Line], compare: &Compare) -> String {
-    normal_lines(lines.to_vec(), compare).iter().map(|line| line.marked("<<", ">>") + "\n").collect()
+    join(&normal_lines(lines.to_vec(), compare), "<<", ">>")
+}
+
+fn join(lines: &[Line], open: &str, close: &str) -> String {
+    let mut text = String::new();
+    for line in lines {
+        line.push_marked(open, close, &mut text);
+        text.push('\n');
+    }
+    text
 }
 
 fn normal_lines(mut lines: Vec<Line>, compare: &Compare) -> Vec<Line> {
@@ -132,7 +141,8 @@ fn normal_lines(mut lines: Vec<Line>, compare: &Compare) -> Vec<Line> {
     if !compare.has_variants() || lines.is_empty() {
         return lines;
     }
-    let text = lines.iter().map(|line| line.marked(OPEN, CLOSE)).collect::<Vec<_>>().join("\n");
+    let mut text = join(&lines, OPEN, CLOSE);
+    text.pop();
     let canonical = compare.canonical(&text);
     if canonical == text { lines } else { canonical.split('\n').map(unmark).collect() }
 }

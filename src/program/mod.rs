@@ -14,7 +14,9 @@ use crate::source::Language;
 use crate::spec::Spec;
 use crate::submission::Opened;
 use recipe::Recipe;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// What every program of one grading run shares.
 pub struct Host {
@@ -25,6 +27,24 @@ pub struct Host {
     pub opened: Vec<PathBuf>,
     /// Paths that stay closed even where they lie in a system's folder.
     pub closed: Vec<PathBuf>,
+    /// What a program may read, for each list of paths that it needs.
+    pub readable: Mutex<HashMap<Vec<PathBuf>, Vec<PathBuf>>>,
+}
+
+impl Host {
+    fn readable(&self, spec: &Spec, toolchain: &[PathBuf]) -> Vec<PathBuf> {
+        let opened = || spec.read.iter().chain(&self.opened);
+        let work_out = |open: &Vec<PathBuf>| {
+            // What the user opens by name is open, even if it is the spec's own folder.
+            let is_opened =
+                |path: &&PathBuf| opened().any(|open| open.canonicalize().ok() == path.canonicalize().ok());
+            let closed: Vec<PathBuf> = self.closed.iter().filter(|path| !is_opened(path)).cloned().collect();
+            sandbox::readable(open, &closed)
+        };
+        let open = toolchain.iter().chain(opened()).chain([&self.toolchains.hooks]).cloned().collect();
+        let mut known = self.readable.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(open).or_insert_with_key(work_out).clone()
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -79,18 +99,10 @@ impl Program {
             (Kind::Custom, Recipe { run: vec![format!("./{main}")], ..Recipe::default() })
         };
         let hooks = host.toolchains.hooks.clone();
-        let policy = host.support.map(|support| {
-            let open: Vec<PathBuf> =
-                recipe.read.iter().chain(&spec.read).chain(&host.opened).chain([&hooks]).cloned().collect();
-            // What the user opens by name is open, even if it is the spec's own folder.
-            let is_opened = |path: &&PathBuf| {
-                spec.read
-                    .iter()
-                    .chain(&host.opened)
-                    .any(|open| open.canonicalize().ok() == path.canonicalize().ok())
-            };
-            let closed: Vec<PathBuf> = host.closed.iter().filter(|path| !is_opened(path)).cloned().collect();
-            Policy { support, read: sandbox::readable(&open, &closed), known_runtime: kind != Kind::Custom }
+        let policy = host.support.map(|support| Policy {
+            support,
+            read: host.readable(spec, &recipe.read),
+            known_runtime: kind != Kind::Custom,
         });
         Ok(Program { kind, main, files, recipe, policy, hooks })
     }

@@ -16,8 +16,8 @@ pub const HOOKS: [(&str, &str); 4] = [
 ];
 
 /// Also compiles the hook, which would otherwise be compiled at every start.
-const ASK_PYTHON: &str = "import py_compile, sys
-py_compile.compile(sys.argv[1])
+const ASK_PYTHON: &str = "import importlib.machinery, sys
+importlib.machinery.SourceFileLoader('hook', sys.argv[1]).get_code('hook')
 print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, sep='\\n')
 sys.exit('Python 3.8 or later is needed' if sys.version_info < (3, 8) else 0)";
 

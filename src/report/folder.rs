@@ -23,7 +23,7 @@ pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
         outcome.conceal();
         outcome
     };
-    class.submissions.par_iter().try_for_each(|outcome| {
+    let write_page = |outcome: &Outcome| {
         let (path, page) =
             (out.join(&links[&outcome.student.id]), html::student_page(&class.title, &concealed(outcome))?);
         // Most pages are the same after a regrade, and replacing a file costs far more than reading it.
@@ -32,8 +32,13 @@ pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
         } else {
             write_atomically(&path, page.as_bytes())
         }
-    })?;
-    write_atomically(&out.join(CLASS_PAGE), html::class_page(class, Some(&links))?.as_bytes())?;
+    };
+    let (class_page, written) = rayon::join(
+        || html::class_page(class, Some(&links)),
+        || class.submissions.par_iter().with_max_len(8).try_for_each(write_page),
+    );
+    written?;
+    write_atomically(&out.join(CLASS_PAGE), class_page?.as_bytes())?;
 
     let returned: Vec<_> = class
         .submissions
@@ -58,10 +63,9 @@ pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
 }
 
 pub fn write_scores(class: &ClassOutcome, out: &Path) -> Result<()> {
-    for (name, format) in [("scores.csv", Format::Csv), (RESULTS, Format::Json)] {
-        write_atomically_with(&out.join(name), |file| super::write(format, class, &View::plain(), file))?;
-    }
-    Ok(())
+    [("scores.csv", Format::Csv), (RESULTS, Format::Json)].into_par_iter().try_for_each(|(name, format)| {
+        write_atomically_with(&out.join(name), |file| super::write(format, class, &View::plain(), file))
+    })
 }
 
 /// A name for each student's page that is safe on every file system and in an address.

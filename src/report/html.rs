@@ -4,8 +4,8 @@ use super::{class_table, place, points};
 use crate::outcome::{CaseStatus, ClassOutcome, Finding, Outcome, Status};
 use crate::text::{one_line, printable};
 use anyhow::Result;
-use minijinja::Environment;
 use minijinja::value::Serde;
+use minijinja::{Environment, context};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -31,26 +31,21 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 });
 
 pub fn student_page(title: &str, outcome: &Outcome) -> Result<String> {
+    // Diffs and sources are the bulk of a page, so they do not pass through JSON.
     let cases = outcome.cases.iter().map(|case| {
-        json!({
-            "name": case.name, "status": case.status, "score": points(case.score), "max_score": points(case.max_score),
-            "hidden": case.hidden, "reason": case.reason.as_deref().map(printable), "hint": case.hint,
-            "transcript": printable(&case.transcript), "truncated": case.truncated, "diff": case.diff,
-        })
+        context! {
+            name => &*case.name, status => Serde(case.status), score => points(case.score),
+            max_score => points(case.max_score), hidden => case.hidden, hint => case.hint.as_deref(),
+            reason => case.reason.as_deref().map(printable), transcript => printable(&case.transcript),
+            truncated => case.truncated, diff => Serde(&case.diff),
+        }
     });
     let sources = outcome.sources.iter().map(|source| {
-        let is_marked = |number| {
-            outcome
-                .findings
-                .iter()
-                .any(|finding| finding.line == Some(number) && finding.file.as_ref() == Some(&source.name))
-        };
-        let lines = source
-            .text
-            .lines()
-            .enumerate()
-            .map(|(index, line)| json!([printable(line), is_marked(index + 1)]));
-        json!({ "name": one_line(&source.name), "lines": lines.collect::<Value>() })
+        let in_file = outcome.findings.iter().filter(|finding| finding.file.as_ref() == Some(&source.name));
+        context! {
+            name => one_line(&source.name), lines => printable(&source.text).lines().collect::<minijinja::Value>(),
+            marked => in_file.filter_map(|finding| finding.line).collect::<Vec<_>>(),
+        }
     });
     let findings = outcome.findings.iter().map(|found| {
         let mut value = finding(found);
@@ -58,13 +53,15 @@ pub fn student_page(title: &str, outcome: &Outcome) -> Result<String> {
         value["anchor"] = json!(file.zip(found.line).map(|(file, line)| format!("f{}-{line}", file + 1)));
         value
     });
-    let context = json!({
-        "title": title, "student": student(outcome), "notes": outcome.notes.iter().map(|note| printable(note)).collect::<Value>(),
-        "passed": outcome.cases_with(CaseStatus::Passed).count(),
-        "ran": outcome.cases.len() - outcome.cases_with(CaseStatus::Skipped).count(),
-        "findings": findings.collect::<Value>(), "cases": cases.collect::<Value>(), "sources": sources.collect::<Value>(),
-    });
-    Ok(TEMPLATES.get_template("student.html")?.render(Serde(context))?)
+    let context = context! {
+        title, student => Serde(student(outcome)),
+        notes => outcome.notes.iter().map(|note| printable(note)).collect::<minijinja::Value>(),
+        passed => outcome.cases_with(CaseStatus::Passed).count(),
+        ran => outcome.cases.len() - outcome.cases_with(CaseStatus::Skipped).count(),
+        findings => Serde(findings.collect::<Value>()), cases => cases.collect::<Vec<_>>(),
+        sources => sources.collect::<Vec<_>>(),
+    };
+    Ok(TEMPLATES.get_template("student.html")?.render(context)?)
 }
 
 /// `links` gives the address of each student's own page, by id.

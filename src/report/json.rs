@@ -109,7 +109,8 @@ pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<()> {
     impl Write for Defused<'_> {
         fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
             // serde_json writes each unescaped run of a string whole.
-            match str::from_utf8(bytes).ok().filter(|text| !text.is_ascii() || text.contains("##[")) {
+            let needs_care = bytes.iter().any(|&byte| byte == b'#' || !byte.is_ascii());
+            match needs_care.then(|| str::from_utf8(bytes).ok()).flatten() {
                 Some(text) => {
                     let escape = |c: char| {
                         if c.is_control() || crate::text::is_invisible(c) {

@@ -2,13 +2,14 @@
 
 use super::Policy;
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr,
-    RulesetError, RulesetStatus, Scope,
+    ABI, Access, AccessFs, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, make_bitflags,
 };
 use std::path::Path;
 
 /// The newest rights that we rely on. On an older kernel the crate drops those that are unknown there.
 const RIGHTS: ABI = ABI::V6;
+const DEVICE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate | IoctlDev});
 
 /// The kernel's ABI version, or 0 if a ruleset cannot be enforced. Restricts the calling thread.
 pub fn probe() -> u32 {
@@ -24,24 +25,29 @@ pub fn probe() -> u32 {
     version.try_into().unwrap_or(0)
 }
 
-pub fn restrict(policy: &Policy, folder: &Path) -> Result<(), RulesetError> {
-    let device = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate | AccessFs::IoctlDev;
-    let read = policy.read.iter().map(|path| (path.as_path(), AccessFs::from_read(RIGHTS)));
-    let own: [(&Path, BitFlags<AccessFs>); 4] = [
-        (folder, AccessFs::from_all(RIGHTS) & !(AccessFs::MakeBlock | AccessFs::MakeChar)),
-        (Path::new("/dev/null"), device),
-        (Path::new("/dev/tty"), device),
-        // This run's own terminal, which `/dev/stdin` and Node open again by name.
-        (Path::new("/dev/stdin"), device),
-    ];
-    let mut ruleset = Ruleset::default()
-        .handle_access(AccessFs::from_all(RIGHTS))?
-        .scope(Scope::from_all(RIGHTS))?
-        .create()?;
-    for (path, access) in read.chain(own) {
-        if let Ok(path) = PathFd::new(path) {
-            ruleset = ruleset.add_rule(PathBeneath::new(path, access))?;
-        }
+pub struct Rules(RulesetCreated);
+
+impl Rules {
+    pub fn new(policy: &Policy, folder: &Path) -> Result<Self, RulesetError> {
+        let ruleset =
+            Ruleset::default().handle_access(AccessFs::from_all(RIGHTS))?.scope(Scope::from_all(RIGHTS))?;
+        let read = |rules: Rules, path| rules.allow(path, AccessFs::from_read(RIGHTS));
+        policy
+            .read
+            .iter()
+            .try_fold(Rules(ruleset.create()?), read)?
+            .allow(folder, AccessFs::from_all(RIGHTS) & !(AccessFs::MakeBlock | AccessFs::MakeChar))?
+            .allow("/dev/null", DEVICE)?
+            .allow("/dev/tty", DEVICE)
     }
-    ruleset.restrict_self().map(drop)
+
+    /// Adds the caller's own terminal, which `/dev/stdin` and Node open again by name.
+    pub fn enforce(self) -> Result<(), RulesetError> {
+        self.allow("/dev/stdin", DEVICE)?.0.restrict_self().map(drop)
+    }
+
+    fn allow(self, path: impl AsRef<Path>, access: BitFlags<AccessFs>) -> Result<Self, RulesetError> {
+        let Ok(path) = PathFd::new(path) else { return Ok(self) };
+        self.0.add_rule(PathBeneath::new(path, access)).map(Rules)
+    }
 }

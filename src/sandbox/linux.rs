@@ -1,5 +1,6 @@
 //! The steps of confinement, in their order.
 
+use super::filter::Filter;
 use super::{Policy, Support, landlock, seccomp};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 use std::io;
@@ -19,14 +20,26 @@ pub fn probe() -> Support {
     std::thread::scope(|scope| scope.spawn(attempt).join()).unwrap_or_default()
 }
 
-/// Confines the calling process, just before its `exec`. Returns the descriptor for a `Mediator`.
-pub fn confine(policy: &Policy, folder: &Path) -> io::Result<Option<OwnedFd>> {
-    // This also keeps root from getting its capabilities back at `exec`.
-    set_no_new_privs(true)?;
-    if policy.support.landlock > 0 {
-        landlock::restrict(policy, folder).map_err(io::Error::other)?;
+/// A policy made ready before the fork, since the child pays a page fault for whatever it touches.
+pub struct Confinement {
+    files: Option<landlock::Rules>,
+    calls: Option<Filter>,
+}
+
+impl Confinement {
+    pub fn new(policy: &Policy, folder: &Path) -> io::Result<Self> {
+        let files = (policy.support.landlock > 0).then(|| landlock::Rules::new(policy, folder));
+        let calls = policy.support.seccomp.then(|| seccomp::filter(policy));
+        Ok(Confinement { files: files.transpose().map_err(io::Error::other)?, calls })
     }
-    let none = CapabilitySet::empty();
-    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
-    if policy.support.seccomp { seccomp::install(policy) } else { Ok(None) }
+
+    /// Confines the calling process, just before its `exec`. Returns the descriptor for a `Mediator`.
+    pub fn enter(self) -> io::Result<Option<OwnedFd>> {
+        // This also keeps root from getting its capabilities back at `exec`.
+        set_no_new_privs(true)?;
+        self.files.map(landlock::Rules::enforce).transpose().map_err(io::Error::other)?;
+        let none = CapabilitySet::empty();
+        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        self.calls.map_or(Ok(None), |filter| filter.load())
+    }
 }

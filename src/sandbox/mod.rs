@@ -1,6 +1,8 @@
 //! Confinement and limits, for builds and runs alike. Nothing here needs a privilege.
 #![allow(unsafe_code)]
 
+#[cfg(target_os = "linux")]
+mod filter;
 pub mod folder;
 #[cfg(target_os = "linux")]
 mod landlock;
@@ -18,9 +20,9 @@ mod unsupported;
 pub use paths::readable;
 pub use rlimits::set_rlimits;
 #[cfg(not(target_os = "linux"))]
-pub use unsupported::{Mediator, confine, probe};
+pub use unsupported::{Confinement, Mediator, probe};
 #[cfg(target_os = "linux")]
-pub use {linux::confine, linux::probe, mediator::Mediator};
+pub use {linux::Confinement, linux::probe, mediator::Mediator};
 
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

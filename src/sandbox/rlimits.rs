@@ -1,11 +1,10 @@
 //! The limits that the kernel holds a process to. They back up the watching of the whole tree.
 
-use super::Policy;
 use crate::spec::Limits;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::io;
 
-pub fn set_rlimits(limits: &Limits, policy: Option<&Policy>) -> io::Result<()> {
+pub fn set_rlimits(limits: &Limits, known_runtime: bool) -> io::Result<()> {
     let seconds = limits.cpu.as_secs() + 1;
     // SIGXCPU comes at the soft limit and names the cause; the hard limit's SIGKILL would not.
     lower(Resource::Cpu, seconds, seconds + 1)?;
@@ -13,7 +12,7 @@ pub fn set_rlimits(limits: &Limits, policy: Option<&Policy>) -> io::Result<()> {
     // One byte over, so that the file itself shows that the limit was passed.
     lower(Resource::Fsize, limits.file_size + 1, limits.file_size + 1)?;
     lower(Resource::Nofile, 1024, 1024)?;
-    if policy.is_some_and(|policy| policy.known_runtime) {
+    if known_runtime {
         // Thread stacks count towards this limit, touched or not.
         let data = 2 * limits.memory + u64::from(limits.processes) * (16 << 20);
         lower(Resource::Data, data, data)?;

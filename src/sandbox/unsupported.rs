@@ -10,8 +10,16 @@ pub fn probe() -> Support {
     Support::default()
 }
 
-pub fn confine(_: &Policy, _: &Path) -> io::Result<Option<OwnedFd>> {
-    Ok(None)
+pub struct Confinement;
+
+impl Confinement {
+    pub fn new(_: &Policy, _: &Path) -> io::Result<Self> {
+        Ok(Confinement)
+    }
+
+    pub fn enter(self) -> io::Result<Option<OwnedFd>> {
+        Ok(None)
+    }
 }
 
 pub struct Mediator(OwnedFd);

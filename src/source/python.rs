@@ -25,11 +25,10 @@ pub fn facts(text: &str) -> Facts {
     }
     stack.reverse();
     while let Some((node, context)) = stack.pop() {
-        if let Some(inner) = reader.visit(node, context) {
+        if let Some(inner) = reader.visit(node, context).filter(|_| node.named_child_count() > 0) {
             // A `break` in a loop's `else` leaves the loop around it.
-            let is_loop_else = |child: &Node| {
-                child.kind() == "else_clause" && matches!(node.kind(), "for_statement" | "while_statement")
-            };
+            let is_loop = matches!(node.kind(), "for_statement" | "while_statement");
+            let is_loop_else = |child: &Node| is_loop && child.kind() == "else_clause";
             stack.extend(
                 children(node)
                     .into_iter()
@@ -90,18 +89,17 @@ impl<'a> Reader<'a> {
 
     /// Notes what the node itself says, and gives the context of its children if they are to be visited.
     fn visit(&mut self, node: Node, context: Context<'a>) -> Option<Context<'a>> {
-        let line = node.start_position().row + 1;
+        let (kind, line) = (node.kind(), node.start_position().row + 1);
         let mut inner = context;
-        if node.kind().ends_with("_statement") || node.kind().ends_with("_clause") {
+        if kind.ends_with("_statement") || kind.ends_with("_clause") {
             inner.statement = node.start_byte();
         }
         let mut construct = |construct, leaves| {
             self.facts.constructs.push(Statement { construct, leaves, function: context.function, line })
         };
-        match node.kind() {
+        match kind {
             "for_statement" | "while_statement" => {
-                inner.in_loop =
-                    Some(if node.kind() == "for_statement" { Construct::For } else { Construct::While });
+                inner.in_loop = Some(if kind == "for_statement" { Construct::For } else { Construct::While });
                 construct(inner.in_loop?, None);
             }
             "break_statement" => construct(Construct::Break, context.in_loop),

@@ -38,7 +38,7 @@ impl Expected {
         let piece = |(text, typed): (&str, bool)| {
             if typed { Piece::Typed(text.into()) } else { Piece::Text(text.into()) }
         };
-        let line = |line: &Line| ExpectedLine::Line(line.parts().into_iter().map(piece).collect());
+        let line = |line: &Line| ExpectedLine::Line(line.parts().map(piece).collect());
         Expected { lines: lines.iter().map(line).collect(), marked: true }
     }
 

@@ -1,7 +1,7 @@
 //! Starts a program on a new pty, through rexpect. Call it only from a process with a single thread.
 
 use crate::program::Launch;
-use crate::sandbox;
+use crate::sandbox::{self, Confinement};
 use anyhow::{Context, Result, bail};
 use rexpect::process::PtyProcess;
 use rustix::net::{
@@ -40,14 +40,15 @@ pub fn spawn(launch: &Launch, folder: &Path) -> Result<Spawned> {
     command.env("HOME", folder).env("TMPDIR", folder).envs(launch.env.iter().cloned());
 
     let (mut ours, mut theirs) = UnixStream::pair()?;
-    let (hook_launch, hook_folder, hook_socket) =
-        ((launch.limits, launch.policy.clone()), folder.to_owned(), theirs.try_clone()?);
+    let mut confinement =
+        launch.policy.as_ref().map(|policy| Confinement::new(policy, folder)).transpose()?;
+    let (limits, hook_socket) = (launch.limits, theirs.try_clone()?);
+    let known_runtime = launch.policy.as_ref().is_some_and(|policy| policy.known_runtime);
     let hook = move || {
-        let (limits, policy) = &hook_launch;
         set_up_terminal()?;
         reset_signals()?;
-        sandbox::set_rlimits(limits, policy.as_ref())?;
-        let listener = policy.as_ref().map(|policy| sandbox::confine(policy, &hook_folder)).transpose()?;
+        sandbox::set_rlimits(&limits, known_runtime)?;
+        let listener = confinement.take().map(Confinement::enter).transpose()?;
         introduce(&hook_socket, listener.flatten())
     };
     // SAFETY: The process has one thread, so the child holds no lock and may do anything.

@@ -14,8 +14,6 @@ use std::time::{Duration, Instant};
 const PAUSE_AFTER_PROMPT: Duration = Duration::from_micros(25);
 const PAUSE_OTHERWISE: Duration = Duration::from_micros(250);
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
-const FIRST_REPLY_TIME: Duration = Duration::from_micros(120);
-const LONGEST_REPLY_TIME: Duration = Duration::from_micros(400);
 /// Until a step is this old, a running leader is taken to mean that nothing waits, which saves a scan.
 const SHORTCUT_UNTIL: Duration = Duration::from_millis(100);
 /// A process that is exiting refuses us for a moment too.
@@ -51,18 +49,13 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
     let mut keys = Keys::new(job);
     let (mut reading_since, mut refused_since) = (None, None);
     let leader = Thread::open(session.pid(), session.pid(), session.device());
-    let (mut pause, mut reply_time, mut has_just_typed) = (2 * PAUSE_OTHERWISE, FIRST_REPLY_TIME, false);
+    let (mut pause, mut has_just_typed) = (2 * PAUSE_OTHERWISE, false);
     loop {
         let activity = if std::mem::take(&mut has_just_typed) && session.is_one_thread() {
-            // Waking for the echo and for each line of the reply costs more than the reply itself.
-            std::thread::sleep(reply_time);
-            let activity = observe(session, &leader, patience)?;
-            reply_time = if activity == Activity::Running {
-                (reply_time * 3 / 2).min(LONGEST_REPLY_TIME)
-            } else {
-                reply_time * 9 / 10
-            };
-            activity
+            // Waking for the echo and for each line of the reply costs more than the reply itself, so the
+            // program first gets our processor.
+            std::thread::yield_now();
+            observe(session, &leader, patience)?
         } else {
             let printed = session.output().len();
             if let Some(ending) = session.advance(pause)? {

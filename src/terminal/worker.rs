@@ -27,7 +27,11 @@ pub fn serve(scratch: &Path) -> Result<()> {
         match receive::<Request>(&mut requests) {
             Ok(None) => return Ok(()),
             Ok(Some(job)) => {
-                let reply: Reply = play_undisturbed(&job, &working).map_err(|error| format!("{error:#}"));
+                // The session is cleared away after the reply, while the grader judges.
+                let (reply, _session): (Reply, _) = match play_undisturbed(&job, &working) {
+                    Ok((played, session)) => (Ok(played), Some(session)),
+                    Err(error) => (Err(format!("{error:#}")), None),
+                };
                 let _ = send(&mut replies, &reply);
             }
             Err(_) => {
@@ -41,12 +45,13 @@ pub fn serve(scratch: &Path) -> Result<()> {
 
 /// SIGKILL may come from the machine, for want of memory. It is the program's own doing only if it comes again
 /// and the kernel has killed nobody meanwhile.
-fn play_undisturbed(job: &Job, working: &Path) -> Result<Played> {
+fn play_undisturbed<'a>(job: &'a Job, working: &'a Path) -> Result<(Played, Session<'a>)> {
     let is_killed = |played: &Played| played.recording.ending == Ending::Signaled(libc::SIGKILL);
     let first = play(job, working)?;
-    if !is_killed(&first) {
+    if !is_killed(&first.0) {
         return Ok(first);
     }
+    drop(first);
     let kills = || {
         std::fs::read_to_string("/proc/vmstat")
             .unwrap_or_default()
@@ -56,31 +61,26 @@ fn play_undisturbed(job: &Job, working: &Path) -> Result<Played> {
     };
     let before = kills();
     let second = play(job, working)?;
-    if is_killed(&second) && kills() != before {
+    if is_killed(&second.0) && kills() != before {
         bail!("the machine ran out of memory, and killed the program; try fewer --jobs");
     }
     Ok(second)
 }
 
-fn play(job: &Job, working: &Path) -> Result<Played> {
+fn play<'a>(job: &'a Job, working: &'a Path) -> Result<(Played, Session<'a>)> {
+    let mut watched = None;
     if job.wait == Wait::Kernel {
         let mut session = Session::start(job, working)?;
-        if let Some(ending) = waiting::play(&mut session, job)? {
-            return finish(session, ending, job, working);
-        }
+        watched = waiting::play(&mut session, job)?.map(|ending| (session, ending));
     }
-    let (session, ending) = quiet::play(job, working)?;
-    finish(session, ending, job, working)
-}
-
-fn finish(mut session: Session, ending: Ending, job: &Job, working: &Path) -> Result<Played> {
+    let (mut session, ending) = watched.map_or_else(|| quiet::play(job, working), Ok)?;
     let recording = session.finish(ending)?;
     let files = if job.keep_files {
         folder::collect(working).context("cannot read what was built")?
     } else {
         Default::default()
     };
-    Ok(Played { recording, files })
+    Ok((Played { recording, files }, session))
 }
 
 fn prepare_process() {
