@@ -10,6 +10,9 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path};
 
+/// How the name of a file begins until it is put in place.
+pub const UNFINISHED: &str = ".partial-";
+
 /// Keyed by a relative path with `/` between its parts.
 pub type Files = BTreeMap<String, File>;
 
@@ -99,7 +102,7 @@ pub fn write_atomically_with(
         let path = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
         let mode = existing.map_or(fs::Permissions::from_mode(0o666), |metadata| metadata.permissions());
         let file =
-            tempfile::Builder::new().prefix(".partial-").permissions(mode).tempfile_in(folder_of(&path))?;
+            tempfile::Builder::new().prefix(UNFINISHED).permissions(mode).tempfile_in(folder_of(&path))?;
         fill(file.as_file())?;
         file.persist(path)?;
         Ok(())

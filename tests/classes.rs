@@ -2,6 +2,20 @@
 
 use crate::support::{DOUBLES, Lab, SQUARES, text, zipped};
 
+fn tarred(source: &str) -> Vec<u8> {
+    let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+    header.set_size(source.len() as u64);
+    header.set_mode(0o644);
+    tar.append_data(&mut header, "lab/double.py", source.as_bytes()).unwrap();
+    tar.into_inner().unwrap()
+}
+
+fn gzipped(bytes: Vec<u8>) -> Vec<u8> {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut gzip, &bytes).unwrap();
+    gzip.finish().unwrap()
+}
+
 #[test]
 fn oddly_handed_in_work_is_graded_or_explained() {
     let lab = Lab::doubling();
@@ -30,7 +44,13 @@ fn oddly_handed_in_work_is_graded_or_explained() {
         ("too deep.zip", nested(4), "needs_review", "3 deep"),
         ("bomb.zip", zipped(&[("double.py", vec![b' '; 33 << 20])]), "needs_review", "32.0 MiB"),
         ("too many.zip", zipped(&many), "needs_review", "2000 files"),
-        ("packed.tar.gz", "x".into(), "needs_review", "packed.tar.gz"),
+        ("packed.7z", "x".into(), "needs_review", "packed.7z"),
+        ("tarred.tar", tarred(DOUBLES), "passed", ""),
+        ("gzipped.tgz", gzipped(tarred(SQUARES)), "failed", "25"),
+        ("unpacked halfway.tar.gz", tarred(DOUBLES), "passed", ""),
+        ("renamed.zip", gzipped(tarred(DOUBLES)), "passed", ""),
+        ("cut short.tar", tarred(DOUBLES)[..530].to_vec(), "needs_review", "not a readable tar"),
+        ("tar bomb.tgz", gzipped(tarred(&" ".repeat(41 << 20))), "needs_review", "more than 40.0 MiB"),
         ("dodges the rules/double.c", "int main() {}".into(), "missing", "double.c"),
         ("twice/double.py", DOUBLES.into(), "needs_review", "twice, twice.py"),
     ];
@@ -83,4 +103,15 @@ fn a_last_attempt_without_the_program_is_for_a_person_to_decide() {
             .says("1 needs review")
             .says("an earlier one does");
     }
+}
+
+#[test]
+fn a_students_own_copy_of_a_data_file_is_not_seen_where_it_should_be_missing() {
+    let lab = Lab::new();
+    let cases = "[[case]]\nname = 'there'\nfiles = ['marks.txt']\nexpected = 'True'\n[[case]]\nname = 'gone'\nexpected = 'False'";
+    lab.write("lab.toml", format!("file = 'a.py'\n{cases}")).write("marks.txt", "1");
+    lab.write("class/al/a.py", "import os; open('own.txt'); print(os.path.exists('marks.txt'))");
+    lab.write("class/al/marks.txt", "2").write("class/al/own.txt", "");
+    lab.run("grade -s lab.toml class").says("1 passed");
+    lab.run("grade -s lab.toml class --case gone").says("1 passed");
 }

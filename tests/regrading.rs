@@ -70,6 +70,27 @@ fn what_the_machine_may_have_caused_is_never_kept() {
 }
 
 #[test]
+fn a_run_in_which_patience_ran_out_is_not_kept() {
+    let lab = Lab::doubling();
+    lab.edit("lab.toml", "file =", "limits.patience = '50ms'\nfile =");
+    let restless =
+        "import threading, time\nthreading.Thread(target=time.sleep, args=[20], daemon=True).start()\n";
+    lab.write("class/al.py", restless.to_owned() + DOUBLES);
+    lab.run(GRADE).says("1 passed");
+    lab.run(GRADE).says(" 2 runs executed");
+}
+
+#[test]
+fn what_an_earlier_run_left_is_removed_and_nothing_else() {
+    let lab = class_of(3);
+    lab.run(GRADE).exits(0);
+    lab.write("out/feedback/.partial-abc", "").write("out/feedback/letter.html", "");
+    std::fs::remove_file(lab.path("class/s1.py")).unwrap();
+    lab.run(GRADE).exits(0);
+    assert_eq!(lab.shell("ls -A out/feedback").out, "letter.html\ns0.html\ns2.html\n");
+}
+
+#[test]
 fn a_killed_run_resumes_and_a_damaged_recording_is_made_again() {
     let lab = class_of(40);
     let mut run = lab.command(GRADE).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

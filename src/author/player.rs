@@ -57,7 +57,7 @@ impl Player<'_> {
         self.runner.play(
             self.solution,
             case,
-            Control { seed: case.seed, pin: case.draw.map(|draw| draw.pin) },
+            Control { seed: case.seed, pin: case.draw.map(|draw| draw.pin), at_edge: false },
         )
     }
 

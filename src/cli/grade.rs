@@ -162,6 +162,7 @@ impl Args {
             || folder::write_pages(graded, out),
         );
         written?;
+        folder::remove_stale(graded, before.keys(), out);
         if !self.output.reveal {
             graded.conceal();
         }

@@ -3,6 +3,7 @@
 pub mod characters;
 mod class;
 mod crash;
+mod difference;
 mod ending;
 mod faults;
 mod locate;
@@ -13,9 +14,9 @@ mod wording;
 
 pub use class::mistakes;
 pub use crash::{compile_error, has_broken_down, is_crash};
+pub use difference::Vocabulary;
 pub use ending::limit_noun;
 pub use rows::{diff_rows, text_diff, transcript_rows};
-pub use story::Vocabulary;
 
 use crate::judge::Verdict;
 use crate::outcome::{Finding, Kind};
@@ -53,7 +54,7 @@ pub fn findings(
                 ..finding
             }));
         }
-        story::find_swaps(&mut found);
+        difference::find_swaps(&mut found);
         for finding in found {
             merge(&mut all, finding);
         }

@@ -1,56 +1,24 @@
 //! Follows one failed case from its start, and keeps the differences that are causes rather than consequences.
 
+use super::difference::{Teller, Vocabulary, Weight};
 use super::ending::Explained;
-use super::locate::{Blame, blame};
-use super::pairing::{Pair, pair};
-use super::wording::{gist, quote, slips, template};
+use super::pairing::pair;
+use super::wording::template;
 use super::{Failure, rows};
-use crate::judge::format::likeness;
 use crate::judge::{Alignment, Block};
 use crate::outcome::{Finding, Kind};
 use crate::recording::Line;
 use crate::source::Sources;
-use crate::spec::Spec;
 use std::collections::HashSet;
 
 const MOST_PAIRS: usize = 400;
 const MOST_FINDINGS: usize = 12;
-const SWAP_MARK: &str = " in place of ";
-
-/// The messages that the assignment's visible cases use.
-#[derive(Debug, Default)]
-pub struct Vocabulary(HashSet<String>);
-
-impl Vocabulary {
-    pub fn of(spec: &Spec) -> Self {
-        let visible = spec.cases.iter().filter(|case| !case.hidden).filter_map(|case| case.expected.as_ref());
-        Vocabulary(
-            visible
-                .flat_map(|expected| &expected.lines)
-                .map(|line| gist(line.shown().prompt()))
-                .filter(|gist| !gist.is_empty())
-                .collect(),
-        )
-    }
-}
 
 /// A difference, and what it says of the rest of the run.
 struct Told {
     finding: Finding,
     step: usize,
     weight: Weight,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
-enum Weight {
-    /// Only the look of a line.
-    Format,
-    /// A line too many, too few or reworded.
-    Text,
-    /// The program reached a wrong result, and later results may follow from it.
-    Result,
-    /// It is at another question than the case is, so nothing after this can be compared.
-    Derailed,
 }
 
 pub fn tell(
@@ -68,7 +36,7 @@ pub fn tell(
     let last_step = failure.recording.inputs.iter().filter(|input| input.shown).count();
     let told = match &failure.verdict.alignment {
         Some(alignment) => {
-            teller.differences(alignment, ending.as_ref().map(|ending| (last_step, noise(failure, ending))))
+            differences(&teller, alignment, ending.as_ref().map(|ending| (last_step, noise(failure, ending))))
         }
         None => Vec::new(),
     };
@@ -123,248 +91,57 @@ fn noise<'a>(failure: &Failure<'a>, ending: &Explained) -> Option<&'a str> {
         .find(|line| !line.is_empty())
 }
 
-struct Teller<'a> {
-    sources: &'a Sources,
-    vocabulary: &'a Vocabulary,
-    hidden_inputs: &'a [String],
-}
-
-impl Teller<'_> {
-    /// `end` is the step at which the run ended badly, and the first line of any noise in it.
-    fn differences(&self, alignment: &Alignment, end: Option<(usize, Option<&str>)>) -> Vec<Told> {
-        let mut told: Vec<Told> = Vec::new();
-        let mut seen = HashSet::new();
-        let steps = alignment.steps.iter().enumerate().take(end.map_or(usize::MAX, |(last, _)| last + 1));
-        for (number, step) in steps {
-            let next: Vec<&Line> = alignment
-                .steps
-                .get(number + 1)
-                .into_iter()
-                .flat_map(|step| &step.blocks)
-                .flat_map(Block::actual)
-                .take(MOST_PAIRS)
-                .collect();
-            let noise = end.filter(|(last, _)| number == *last).and_then(|(_, noise)| noise);
-            for block in &step.blocks {
-                let Block::Changed { expected, actual } = block else { continue };
-                let actual = &actual[..actual
-                    .iter()
-                    .position(|line| Some(line.text.trim_end()) == noise)
-                    .unwrap_or(actual.len())];
-                let mut previous = None;
-                if let Some(finding) = self.printed_prompt(expected, actual) {
-                    told.push(Told { finding, step: number, weight: Weight::Text });
+/// `end` is the step at which the run ended badly, and the first line of any noise in it.
+fn differences(teller: &Teller, alignment: &Alignment, end: Option<(usize, Option<&str>)>) -> Vec<Told> {
+    let mut told: Vec<Told> = Vec::new();
+    let mut seen = HashSet::new();
+    let steps = alignment.steps.iter().enumerate().take(end.map_or(usize::MAX, |(last, _)| last + 1));
+    for (number, step) in steps {
+        let next: Vec<&Line> = alignment
+            .steps
+            .get(number + 1)
+            .into_iter()
+            .flat_map(|step| &step.blocks)
+            .flat_map(Block::actual)
+            .take(MOST_PAIRS)
+            .collect();
+        let noise = end.filter(|(last, _)| number == *last).and_then(|(_, noise)| noise);
+        for block in &step.blocks {
+            let Block::Changed { expected, actual } = block else { continue };
+            let actual = &actual[..actual
+                .iter()
+                .position(|line| Some(line.text.trim_end()) == noise)
+                .unwrap_or(actual.len())];
+            let mut previous = None;
+            if let Some(finding) = teller.printed_prompt(expected, actual) {
+                told.push(Told { finding, step: number, weight: Weight::Text });
+                continue;
+            }
+            for pair in pair(expected, actual).into_iter().take(MOST_PAIRS) {
+                let shape =
+                    |lines: &[Line]| lines.iter().map(|line| template(line.prompt())).collect::<Vec<_>>();
+                // A run of missing or of extra lines is one difference, and so is the same slip in every round.
+                let side = (pair.expected.is_empty(), pair.actual.is_empty());
+                let continues = previous.replace(side) == Some(side) && side != (false, false);
+                if continues || !seen.insert((shape(pair.expected), shape(pair.actual))) {
                     continue;
                 }
-                for pair in pair(expected, actual).into_iter().take(MOST_PAIRS) {
-                    let shape =
-                        |lines: &[Line]| lines.iter().map(|line| template(line.prompt())).collect::<Vec<_>>();
-                    // A run of missing or of extra lines is one difference, and so is the same slip in every round.
-                    let side = (pair.expected.is_empty(), pair.actual.is_empty());
-                    let continues = previous.replace(side) == Some(side) && side != (false, false);
-                    if continues || !seen.insert((shape(pair.expected), shape(pair.actual))) {
-                        continue;
+                for (finding, weight) in teller.explain(pair, &next) {
+                    let example = rows::example(pair);
+                    told.push(Told { finding: Finding { example, ..finding }, step: number, weight });
+                    if weight == Weight::Derailed {
+                        // What leads up to the wrong question is part of taking the wrong path.
+                        told.retain(|told| told.step < number || told.weight != Weight::Text);
                     }
-                    for (finding, weight) in self.explain(pair, &next) {
-                        let example = rows::example(pair);
-                        told.push(Told { finding: Finding { example, ..finding }, step: number, weight });
-                        if weight == Weight::Derailed {
-                            // What leads up to the wrong question is part of taking the wrong path.
-                            told.retain(|told| told.step < number || told.weight != Weight::Text);
-                        }
-                        if weight == Weight::Derailed || told.len() >= MOST_FINDINGS {
-                            return told;
-                        }
+                    if weight == Weight::Derailed || told.len() >= MOST_FINDINGS {
+                        return told;
                     }
                 }
             }
         }
-        find_moved_lines(&mut told);
-        told
     }
-
-    fn blamed(&self, finding: Finding, line: &Line, how: Blame) -> Finding {
-        blame(finding, self.sources, line.prompt(), 0..line.prompt().len(), how)
-    }
-
-    fn explain(&self, pair: Pair, next: &[&Line]) -> Vec<(Finding, Weight)> {
-        let about =
-            |kind, message: String, line: &Line| Finding::new(kind, message).cause(template(line.prompt()));
-        vec![match (pair.expected, pair.actual) {
-            ([expected], [actual]) => return self.compare(expected, actual, next),
-            ([line], []) if line.is_blank() => {
-                (Finding::new(Kind::MissingLine, "A blank line is missing."), Weight::Format)
-            }
-            ([], [line]) if line.is_blank() => {
-                (Finding::new(Kind::ExtraLine, "There is an extra blank line."), Weight::Format)
-            }
-            ([line], []) => (
-                about(Kind::MissingLine, format!("The line {} is missing.", quote(line.prompt())), line),
-                Weight::Text,
-            ),
-            ([], [line]) if let Some(finding) = super::crash::warning(&line.text, self.sources) => {
-                (finding, Weight::Text)
-            }
-            ([], [line]) if !line.typed.is_empty() => (self.extra_question(line), Weight::Derailed),
-            ([], [line]) => {
-                let finding = about(
-                    Kind::ExtraLine,
-                    format!("The line {} is not expected here.", quote(&line.text)),
-                    line,
-                );
-                (self.blamed(finding, line, Blame::Moment), Weight::Text)
-            }
-            ([whole], [first, .., last]) => {
-                let message = if last.prompt().trim().is_empty() && !last.typed.is_empty() {
-                    "The prompt ends with a line break, but the input should be typed on the same line."
-                        .to_owned()
-                } else {
-                    format!("The line is split after {}, but it should be one line.", quote(&first.text))
-                };
-                (self.blamed(about(Kind::LineBreak, message, whole), first, Blame::Text), Weight::Format)
-            }
-            ([first, ..], [joined, ..]) => {
-                let finding = about(
-                    Kind::LineBreak,
-                    format!("A new line should begin after {}.", quote(&first.text)),
-                    first,
-                );
-                let end = joined.text.floor_char_boundary(first.text.len());
-                (blame(finding, self.sources, &joined.text[..end], 0..end, Blame::Text), Weight::Format)
-            }
-            _ => return Vec::new(),
-        }]
-    }
-
-    /// `input(print(…))` shows the prompt, and then what `print` returned.
-    fn printed_prompt(&self, expected: &[Line], actual: &[Line]) -> Option<Finding> {
-        let ([wanted], [prompt, asked]) = (expected, actual) else { return None };
-        let finding = Finding::new(Kind::WrongText, "The prompt is followed by `None`.")
-            .help("Give the text straight to input(), without print() inside it.");
-        let example = rows::example(Pair { expected, actual });
-        (asked.prompt() == "None" && gist(wanted.prompt()) == gist(&prompt.text))
-            .then(|| self.blamed(Finding { example, ..finding }, prompt, Blame::Text))
-    }
-
-    fn extra_question(&self, line: &Line) -> Finding {
-        let prompt = Some(line.prompt()).filter(|prompt| !prompt.trim().is_empty());
-        let with = prompt.map_or(String::new(), |prompt| format!(", with the prompt {}", quote(prompt)));
-        let finding = Finding::new(
-            Kind::ExtraInput,
-            format!("The program asks for an input that is not expected here{with}."),
-        );
-        self.blamed(finding.cause(format!("more input {}", template(line.prompt()))), line, Blame::Moment)
-    }
-
-    fn compare(&self, expected: &Line, actual: &Line, next: &[&Line]) -> Vec<(Finding, Weight)> {
-        let is_prompt = !expected.typed.is_empty();
-        let (wanted, got) = if is_prompt || !actual.typed.is_empty() {
-            (expected.prompt(), actual.prompt())
-        } else {
-            (&*expected.text, &*actual.text)
-        };
-        let cause = |what: &str| format!("{}: {what}", template(wanted));
-        if is_prompt && got.trim().is_empty() && !wanted.trim().is_empty() {
-            let late = next.first().filter(|line| {
-                line.text.starts_with(wanted.trim_end()) && line.prompt() != wanted
-                    || line.text.trim() == wanted.trim()
-            });
-            let (kind, message, weight) = match late {
-                Some(_) => (
-                    Kind::LatePrompt,
-                    format!("The prompt {} is printed after the input is read, not before.", quote(wanted)),
-                    Weight::Derailed,
-                ),
-                None => {
-                    (Kind::MissingPrompt, format!("The prompt {} is missing.", quote(wanted)), Weight::Text)
-                }
-            };
-            let finding = Finding::new(kind, message).cause(cause(""));
-            return vec![(
-                if late.is_some() {
-                    self.blamed(
-                        finding.help("Print it before reading. If you do, flush the output first."),
-                        expected,
-                        Blame::Moment,
-                    )
-                } else {
-                    finding
-                },
-                weight,
-            )];
-        }
-        let is_echoed = |input: &String| {
-            !input.is_empty()
-                && actual.text.strip_suffix(input).is_some_and(|prompt| prompt.trim_end() == wanted)
-        };
-        if !is_prompt && self.hidden_inputs.iter().any(is_echoed) {
-            let finding = Finding::new(Kind::WrongText, "What is typed here should stay hidden.");
-            return vec![(self.blamed(finding, expected, Blame::Moment), Weight::Text)];
-        }
-        let is_other_message = gist(wanted) != gist(got) && self.vocabulary.0.contains(&gist(got));
-        if is_prompt == actual.typed.is_empty()
-            && !is_other_message
-            && (is_prompt || gist(wanted) == gist(got))
-        {
-            // The run ended here, or went on without reading; the ending says which.
-            return Vec::new();
-        }
-
-        let found = if is_other_message {
-            Vec::new()
-        } else {
-            slips(wanted, got, if is_prompt { "prompt" } else { "line" })
-        };
-        if !found.is_empty() {
-            let told = |slip: super::wording::Slip| {
-                let is_number = slip.kind == Kind::WrongNumber;
-                let finding = Finding::new(slip.kind, &slip.message).cause(cause(&if is_number {
-                    String::new()
-                } else {
-                    template(&slip.message)
-                }));
-                let how = if is_number { Blame::Moment } else { Blame::Text };
-                (
-                    blame(finding, self.sources, got, slip.at, how),
-                    if is_number { Weight::Result } else { Weight::Format },
-                )
-            };
-            return found.into_iter().map(told).collect();
-        }
-        let asks_it_next = || next.last().is_some_and(|line| likeness(line.prompt(), wanted) > 0.8);
-        if !actual.typed.is_empty()
-            && (!is_prompt || (!is_other_message && likeness(wanted, got) < 0.6 && asks_it_next()))
-        {
-            return vec![(self.extra_question(actual), Weight::Derailed)];
-        }
-        let verb = if actual.typed.is_empty() { "prints" } else { "asks" };
-        let (message, weight) = match (is_other_message, is_prompt) {
-            (true, true) => (
-                format!("The program {verb} {} where it should ask {}.", quote(got), quote(wanted)),
-                Weight::Derailed,
-            ),
-            (true, false) => (
-                format!("The program prints {} where {} is expected.", quote(got), quote(wanted)),
-                Weight::Result,
-            ),
-            (false, true) => {
-                (format!("The prompt is worded differently: it should be {}.", quote(wanted)), Weight::Text)
-            }
-            (false, false) => {
-                (format!("The line is worded differently: it should be {}.", quote(wanted)), Weight::Text)
-            }
-        };
-        let mut finding = Finding::new(Kind::WrongText, message).cause(cause("reworded"));
-        if is_other_message {
-            finding = finding
-                .cause(format!("{}{SWAP_MARK}{}", gist(got), gist(wanted)))
-                .help("Check the condition that leads to this line.");
-        }
-        vec![(
-            self.blamed(finding, actual, if is_other_message { Blame::Moment } else { Blame::Text }),
-            weight,
-        )]
-    }
+    find_moved_lines(&mut told);
+    told
 }
 
 /// A line that is missing in one place and extra in another has only moved.
@@ -387,23 +164,6 @@ fn find_moved_lines(told: &mut Vec<Told>) {
                 told.remove(missing);
             }
             None => index += 1,
-        }
-    }
-}
-
-/// Two messages that each stand in the other's place, in one case or in two, are one mistake.
-pub fn find_swaps(findings: &mut [Finding]) {
-    let causes: HashSet<String> = findings.iter().map(|finding| finding.cause.clone()).collect();
-    for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::WrongText) {
-        let Some((got, wanted)) = finding.cause.split_once(SWAP_MARK) else { continue };
-        let quoted: Vec<&str> = finding.message.split('`').skip(1).step_by(2).collect();
-        if let (true, [first, second]) = (causes.contains(&format!("{wanted}{SWAP_MARK}{got}")), &quoted[..])
-        {
-            finding.message =
-                format!("The messages `{}` and `{}` are swapped.", first.min(second), first.max(second));
-            finding.cause = format!("{} {}", got.min(wanted), got.max(wanted));
-            finding.help = Some("Check which way the comparison points.".to_owned());
-            finding.kind = Kind::Swapped;
         }
     }
 }

@@ -63,7 +63,7 @@ impl Runner {
                     let launch = runnable.program.launch(
                         build.map(|build| &build.files),
                         &spec.cases[0],
-                        Control { seed: Some(1), pin: None },
+                        Control { seed: Some(1), ..Control::default() },
                     );
                     self.execute(Job::unattended(launch, self.wait()))?.recording
                 }

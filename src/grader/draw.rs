@@ -6,6 +6,7 @@ use super::trial::{Prepared, Trial};
 use crate::diagnose::is_crash;
 use crate::judge::Fault;
 use crate::judge::draw::{self, WrongRange};
+use crate::program::Control;
 use crate::recording::{Ending, Note};
 use crate::source::Sources;
 use crate::spec::{Draw, Pin};
@@ -20,7 +21,14 @@ impl Grader<'_> {
         draw: &Draw,
     ) -> Result<Trial> {
         let pin = draw.pin;
-        let with_value = |value| self.try_once(runnable, prepared, Some(Pin { value, ..pin }));
+        let play = |value, at_edge| {
+            self.try_once(
+                runnable,
+                prepared,
+                Control { seed: None, pin: Some(Pin { value, ..pin }), at_edge },
+            )
+        };
+        let with_value = |value| play(value, false);
         let unpinnable =
             || Ok(Trial::Skipped("the program draws its number in a way that cannot be pinned".to_owned()));
         let (mut recording, mut verdict) = match with_value(pin.value)? {
@@ -42,7 +50,7 @@ impl Grader<'_> {
         };
 
         // The program's own arithmetic has a say. If another pin gives the right game, it shows what that does.
-        let mut shift = 0;
+        let (mut fitting, mut shift) = (pin.value, 0);
         if !verdict.behaves() && verdict.alignment.is_some() && !is_crash(&recording) {
             for (value, moved) in
                 [(pin.value + 1, 1), (pin.value - 1, -1), (pin.from + pin.to - pin.value, 0)]
@@ -50,35 +58,44 @@ impl Grader<'_> {
                 if let Trial::Judged(again, judged) = with_value(value)?
                     && judged.behaves()
                 {
-                    (recording, verdict, shift) = (again, judged, moved);
+                    (recording, verdict, fitting, shift) = (again, judged, value, moved);
                     break;
                 }
             }
         }
-        let Some(fault) = draw::fault(pin, drawing, shift) else {
-            return Ok(Trial::Judged(recording, verdict));
-        };
-        if let WrongRange::Ends(low, high) = fault
-            && low <= pin.from
-            && high >= pin.to
+        let mut fault = draw::fault(pin, drawing, shift);
+        // A call that names no range may overshoot by one, which only the generator's extremes show.
+        if let Some(beyond) = draw::beyond(pin)
+            && (fault, drawing.range) == (None, None)
+            && verdict.behaves()
+            && let Trial::Judged(run, judged) = play(fitting, true)?
+            && !judged.behaves()
+            && !run.notes.contains(&Note::Unpinned)
         {
-            // More numbers than needed are no fault in a program that folds them into the range, or draws again.
-            if !verdict.behaves() && high.abs_diff(low) > pin.to.abs_diff(pin.from) + 2
-                || shift != 0 && (high.abs_diff(low) + 1).is_multiple_of(pin.to.abs_diff(pin.from) + 1)
-            {
-                return unpinnable();
+            fault = Some(WrongRange::Reaches(beyond));
+        }
+        let Some(fault) = fault else { return Ok(Trial::Judged(recording, verdict)) };
+
+        // More numbers than needed are no fault in a program that folds them into the range, or draws again.
+        let surplus = match fault {
+            WrongRange::Ends(low, high) if low <= pin.from && high >= pin.to => {
+                if !verdict.behaves() && high.abs_diff(low) > pin.to.abs_diff(pin.from) + 2
+                    || shift != 0 && (high.abs_diff(low) + 1).is_multiple_of(pin.to.abs_diff(pin.from) + 1)
+                {
+                    return unpinnable();
+                }
+                [low, high].into_iter().filter(|end| ![pin.from, pin.to].contains(end)).collect()
             }
-            let is_refused = |value: i64| {
-                Ok::<_, anyhow::Error>(
-                    matches!(with_value(value + shift)?, Trial::Judged(run, _) if run.notes.contains(&Note::Unpinned)),
-                )
-            };
-            if draw::answers_for(draw, fault)
-                && (low == pin.from || is_refused(low)?)
-                && (high == pin.to || is_refused(high)?)
-            {
-                return Ok(Trial::Judged(recording, verdict));
-            }
+            WrongRange::Reaches(number) if shift != 0 => vec![number],
+            _ => Vec::new(),
+        };
+        let mut is_redrawn = !surplus.is_empty() && draw::answers_for(draw, fault);
+        for value in surplus {
+            is_redrawn = is_redrawn
+                && matches!(with_value(value + shift)?, Trial::Judged(run, _) if run.notes.contains(&Note::Unpinned));
+        }
+        if is_redrawn {
+            return Ok(Trial::Judged(recording, verdict));
         }
         if draw::answers_for(draw, fault) || (drawing.choices.is_some() && !verdict.behaves()) {
             verdict.add(Fault::Range(fault, drawing.line));

@@ -4,7 +4,7 @@ use super::canary::Canaries;
 use crate::files;
 use crate::outcome::Conditions;
 use crate::program::{Control, Host, Program, Toolchains};
-use crate::recording::{Ending, Recording};
+use crate::recording::{Ending, Limit, Recording};
 use crate::sandbox::Support;
 use crate::source::Sources;
 use crate::spec::{Case, Spec, Wait};
@@ -179,7 +179,9 @@ impl Runner {
         };
         let (Ran::Recorded(recording) | Ran::BuildFailed(recording)) = &ran;
         self.vouch_for(&runnable.program, recording)?;
-        self.store.put(key, &ran)?;
+        if !is_decided_by_the_clock(recording, wait) {
+            self.store.put(key, &ran)?;
+        }
         Ok(ran)
     }
 
@@ -210,6 +212,14 @@ impl Runner {
 
     pub fn wait(&self) -> Wait {
         self.wait
+    }
+}
+
+/// On a starved machine, patience can run out on a program at work, and the fallback can take it to be asleep.
+fn is_decided_by_the_clock(recording: &Recording, wait: Wait) -> bool {
+    match wait {
+        Wait::Kernel => recording.inputs.iter().any(|input| input.assumed),
+        Wait::Quiet => recording.ending == Ending::Limit(Limit::Sleep),
     }
 }
 

@@ -76,8 +76,10 @@ impl Grader<'_> {
             let not_before = (may_be_fixed && number > 1).then(|| {
                 started + EQUAL_GAMES_SPAN.mul_f64((number as f64 / (FEWEST_EQUAL_GAMES - 1) as f64).min(1.0))
             });
-            let control =
-                Control { seed: Some(case.seed.unwrap_or(1).wrapping_add(number as i64)), pin: None };
+            let control = Control {
+                seed: Some(case.seed.unwrap_or(1).wrapping_add(number as i64)),
+                ..Control::default()
+            };
             let recording = match self.runner.run(runnable, case, control, Repeat { number, not_before })? {
                 Ran::Recorded(recording) => recording,
                 Ran::BuildFailed(build) => return Ok(Trial::BuildFailed(build)),
@@ -123,7 +125,7 @@ impl Grader<'_> {
         let play = || {
             let pin = Pin { from: secret.from.into(), to: secret.to.into(), value };
             let recording =
-                self.runner.play(self.solution()?, case, Control { seed: None, pin: Some(pin) })?;
+                self.runner.play(self.solution()?, case, Control { pin: Some(pin), ..Control::default() })?;
 
             if draw::deciding(pin, &recording).is_none_or(|drawing| draw::fault(pin, drawing, 0).is_some()) {
                 bail!(

@@ -6,7 +6,7 @@ use crate::judge::{self, Evidence, Fault, Matcher, Verdict};
 use crate::program::{Control, Kind};
 use crate::recording::Recording;
 use crate::source::{Language, Sources};
-use crate::spec::{Case, Expected, Pin};
+use crate::spec::{Case, Expected};
 use anyhow::Result;
 
 /// A case, ready to be tried on a whole class.
@@ -54,7 +54,7 @@ impl Grader<'_> {
         let mut trial = match (case.secret, case.draw) {
             (Some(secret), _) => self.try_secret(runnable, prepared, secret)?,
             (_, Some(draw)) => self.try_draw(runnable, sources, prepared, &draw)?,
-            _ => self.try_once(runnable, prepared, None)?,
+            _ => self.try_once(runnable, prepared, Control::default())?,
         };
         if let Trial::Judged(_, verdict) = &mut trial
             && case.constant.is_some()
@@ -69,14 +69,18 @@ impl Grader<'_> {
         &self,
         runnable: &Runnable,
         prepared: &Prepared,
-        pin: Option<Pin>,
+        control: Control,
     ) -> Result<Trial> {
         let case = &prepared.case;
-        let recording =
-            match self.runner.run(runnable, case, Control { seed: case.seed, pin }, Repeat::default())? {
-                Ran::Recorded(recording) => recording,
-                Ran::BuildFailed(build) => return Ok(Trial::BuildFailed(build)),
-            };
+        let recording = match self.runner.run(
+            runnable,
+            case,
+            Control { seed: case.seed, ..control },
+            Repeat::default(),
+        )? {
+            Ran::Recorded(recording) => recording,
+            Ran::BuildFailed(build) => return Ok(Trial::BuildFailed(build)),
+        };
         let evidence = Evidence::new(case, &recording, prepared.matcher.as_ref());
         let mut verdict = judge::judge(&evidence, self.spec.partial);
         let is_settled = (prepared.matcher.is_some() && verdict.alignment.is_none())

@@ -53,11 +53,21 @@ pub fn fault(pin: Pin, drawing: Drawing, shift: i64) -> Option<WrongRange> {
     }
 }
 
+/// The number just outside the range, if the pin is on one of its two ends.
+pub fn beyond(pin: Pin) -> Option<i64> {
+    match (pin.value == pin.from, pin.value == pin.to) {
+        (true, false) => Some(pin.from - 1),
+        (false, true) => Some(pin.to + 1),
+        _ => None,
+    }
+}
+
 /// A wrong end of the range costs only the case that answers for it.
 pub fn answers_for(draw: &Draw, fault: WrongRange) -> bool {
     let (from, to) = (draw.pin.from, draw.pin.to);
     let (is_low_wrong, is_high_wrong) = match fault {
         WrongRange::Ends(low, high) => (low != from, high != to),
+        WrongRange::Reaches(number) => (number < from, number > to),
         _ => (true, true),
     };
     (draw.answers_for_low && is_low_wrong) || (draw.answers_for_high && is_high_wrong)

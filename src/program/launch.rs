@@ -28,6 +28,8 @@ pub struct Launch {
 pub struct Control {
     pub seed: Option<i64>,
     pub pin: Option<Pin>,
+    /// For a pin on an end of its range: give the generator's most extreme number that should still mean it.
+    pub at_edge: bool,
 }
 
 impl Launch {
@@ -96,6 +98,9 @@ impl Program {
         }
         if let Some(Pin { from, to, value }) = control.pin {
             set("PTYGRADE_DRAW", format!("{from} {to} {value}"));
+        }
+        if control.at_edge {
+            set("PTYGRADE_EDGE", "1".to_owned());
         }
         if control.seed.is_some() || control.pin.is_some() || case.call.is_some() {
             set("PYTHONPATH", self.hooks.to_string_lossy().into_owned());

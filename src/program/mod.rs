@@ -70,6 +70,10 @@ pub enum Kind {
 impl Program {
     pub fn new(host: &Host, spec: &Spec, opened: &Opened) -> Result<Program, Problem> {
         let (mut files, mut main) = (opened.files.clone(), opened.main.clone());
+        // A copy left from the student's own trials would spoil a case in which that file is meant to be missing.
+        files.retain(|name, _| {
+            *name == main || Language::of(name).is_some() || !spec.case_files.contains(name)
+        });
         launch::overlay(&mut files, &spec.provided);
         let (kind, recipe) = if recipe::is_custom(spec, &main) {
             // The commands may name the file instead of using `{file}`.

@@ -17,7 +17,7 @@ const FEEDBACK: &str = "feedback";
 pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
     let pages = out.join(FEEDBACK);
     std::fs::create_dir_all(&pages).with_context(|| format!("cannot create {}", pages.display()))?;
-    let links = links(class);
+    let links = links(ids(class));
     let concealed = |outcome: &Outcome| {
         let mut outcome = outcome.clone();
         outcome.conceal();
@@ -62,17 +62,34 @@ pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
     })
 }
 
+/// Removes what an earlier run wrote and this one did not: pages of those who have left, and unfinished files.
+/// Call it with the folder locked.
+pub fn remove_stale<'a>(class: &ClassOutcome, earlier_ids: impl Iterator<Item = &'a String>, out: &Path) {
+    let current: HashSet<String> = links(ids(class)).into_values().map(|link| link.to_lowercase()).collect();
+    let pages = links(earlier_ids).into_values().filter(|link| !current.contains(&link.to_lowercase()));
+    let listed =
+        [out.to_owned(), out.join(FEEDBACK)].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let unfinished =
+        listed.filter(|entry| entry.file_name().to_string_lossy().starts_with(files::UNFINISHED));
+    for path in pages.map(|link| out.join(link)).chain(unfinished.map(|entry| entry.path())) {
+        let _ = std::fs::remove_file(path);
+    }
+}
+
 pub fn write_scores(class: &ClassOutcome, out: &Path) -> Result<()> {
     [("scores.csv", Format::Csv), (RESULTS, Format::Json)].into_par_iter().try_for_each(|(name, format)| {
         write_atomically_with(&out.join(name), |file| super::write(format, class, &View::plain(), file))
     })
 }
 
+fn ids(class: &ClassOutcome) -> impl Iterator<Item = &String> {
+    class.submissions.iter().map(|outcome| &outcome.student.id)
+}
+
 /// A name for each student's page that is safe on every file system and in an address.
-fn links(class: &ClassOutcome) -> HashMap<String, String> {
+fn links<'a>(ids: impl Iterator<Item = &'a String>) -> HashMap<String, String> {
     let mut taken = HashSet::new();
-    let link = |outcome: &Outcome| {
-        let id = &outcome.student.id;
+    let link = |id: &String| {
         let safe: String = id
             .chars()
             .take(50)
@@ -86,5 +103,5 @@ fn links(class: &ClassOutcome) -> HashMap<String, String> {
         };
         (id.clone(), format!("{FEEDBACK}/{safe}{suffix}.html"))
     };
-    class.submissions.iter().map(link).collect()
+    ids.map(link).collect()
 }

@@ -100,6 +100,7 @@ impl Spec {
             label: label.to_owned(),
             is_builtin: false,
             explore: explore.map_err(|fault| locate(None, fault))?,
+            case_files: cases.iter().flat_map(|case| case.files.keys().cloned()).collect(),
             files: raw.file.as_ref().map(super::Words::to_vec).unwrap_or_default(),
             provided,
             solution: raw.solution.as_ref().map(|solution| folder.join(solution)),

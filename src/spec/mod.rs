@@ -34,6 +34,8 @@ pub struct Spec {
     pub files: Vec<String>,
     /// The instructor's files that the build and every case get.
     pub provided: crate::files::Files,
+    /// The names of the files that any case gets.
+    pub case_files: std::collections::BTreeSet<String>,
     pub solution: Option<PathBuf>,
     pub build: Option<Words>,
     pub run: Option<Words>,

@@ -1,12 +1,21 @@
-//! Zip files, read in place. Nothing is ever unpacked to disk by its own name.
+//! Zip and tar files. Nothing is ever unpacked to disk by its own name.
 
 use super::entry::{Entry, MOST_ENTRIES, Origin, is_litter};
 use crate::files::{self, File};
+use bytesize::ByteSize;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use unicode_normalization::UnicodeNormalization;
 use zip::ZipArchive;
+
+/// A tar has no index, so all of it is read to list it.
+const LARGEST_TAR: u64 = 40 << 20;
+
+pub fn is_archive(path: &str) -> bool {
+    // Canvas has numbered a second upload as `lab.tar-1.gz`.
+    crate::regex!(r"(?i)\.(zip|tgz|tar|tar(-\d+)?\.gz)$").is_match(path)
+}
 
 trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
@@ -38,8 +47,46 @@ pub fn list_download(path: &Path) -> Result<Vec<Entry>, String> {
     list(Box::new(BufReader::new(file)))
 }
 
-pub fn list_nested(bytes: Vec<u8>) -> Result<Vec<Entry>, String> {
-    list(Box::new(Cursor::new(bytes)))
+/// The content decides how it is read, since people rename archives and browsers unpack them halfway.
+pub fn list_nested(path: &str, bytes: Vec<u8>) -> Result<Vec<Entry>, String> {
+    let is_tar = bytes.get(257..262) == Some(b"ustar");
+    match bytes[..] {
+        [0x1f, 0x8b, ..] => list_tar(flate2::read::MultiGzDecoder::new(&bytes[..])),
+        [b'P', b'K', ..] if !is_tar => list(Box::new(Cursor::new(bytes))),
+        _ if is_tar || files::extension(path) != "zip" => list_tar(&bytes[..]),
+        _ => list(Box::new(Cursor::new(bytes))),
+    }
+}
+
+fn list_tar(source: impl Read) -> Result<Vec<Entry>, String> {
+    let mut source = source.take(LARGEST_TAR);
+    let mut read = || {
+        let mut entries = Vec::new();
+        for member in tar::Archive::new(&mut source).entries()? {
+            let mut member = member?;
+            let kind = member.header().entry_type();
+            let origin = match () {
+                _ if kind.is_dir() => Origin::Folder,
+                _ if kind.is_symlink() || kind.is_hard_link() => Origin::Link(Default::default()),
+                _ if kind.is_file() => {
+                    let mut file = File::plain([]);
+                    file.executable = member.header().mode()? & 0o100 != 0;
+                    if member.read_to_end(&mut file.bytes)? as u64 != member.size() {
+                        return Err(io::ErrorKind::UnexpectedEof.into());
+                    }
+                    Origin::Memory(Arc::new(file))
+                }
+                _ => continue,
+            };
+            entries.extend(entry(&String::from_utf8_lossy(&member.path_bytes()), member.size(), origin));
+        }
+        // The checksum of a compressed stream comes last.
+        io::copy(&mut source, &mut io::sink()).map(|_| entries)
+    };
+    match (read(), source.limit()) {
+        (_, 0) => Err(format!("it unpacks to more than {}", ByteSize(LARGEST_TAR))),
+        (entries, _) => entries.map_err(|_| "it is not a readable tar".to_owned()),
+    }
 }
 
 fn list(source: Box<dyn Source>) -> Result<Vec<Entry>, String> {
@@ -57,22 +104,29 @@ fn list(source: Box<dyn Source>) -> Result<Vec<Entry>, String> {
             Ok(name) => name.to_owned(),
             Err(_) => file.name().map_err(damaged)?.into_owned(),
         };
-        let name: String = name.replace('\\', "/").nfc().collect();
-        let parts: Vec<&str> = name.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
+        let name = name.replace('\\', "/");
         let origin = match () {
-            _ if parts.is_empty() => continue,
-            _ if !files::stays_inside(&name) => {
-                Origin::Refused("its path climbs out of the archive".to_owned())
-            }
-            _ if parts.iter().any(|part| is_litter(part)) => continue,
-            _ if parts.iter().any(|part| part.len() > 255) || name.len() > 1024 => {
-                Origin::Refused("its name is too long".to_owned())
-            }
             _ if name.ends_with('/') => Origin::Folder,
             _ if file.is_symlink() => Origin::Link(Default::default()),
             _ => Origin::Zip(archive.clone(), index),
         };
-        entries.push(Entry { path: parts.join("/"), size: file.size(), origin });
+        entries.extend(entry(&name, file.size(), origin));
     }
     Ok(entries)
+}
+
+/// `None` for litter.
+fn entry(name: &str, size: u64, origin: Origin) -> Option<Entry> {
+    let name: String = name.nfc().collect();
+    let parts: Vec<&str> = name.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
+    let origin = match () {
+        _ if parts.is_empty() => return None,
+        _ if !files::stays_inside(&name) => Origin::Refused("its path climbs out of the archive".to_owned()),
+        _ if parts.iter().any(|part| is_litter(part)) => return None,
+        _ if parts.iter().any(|part| part.len() > 255) || name.len() > 1024 => {
+            Origin::Refused("its name is too long".to_owned())
+        }
+        _ => origin,
+    };
+    Some(Entry { path: parts.join("/"), size, origin })
 }

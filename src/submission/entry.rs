@@ -28,6 +28,7 @@ pub enum Origin {
     Disk(PathBuf),
     Link(PathBuf),
     Zip(Arc<Archive>, usize),
+    Memory(Arc<File>),
     Folder,
     /// One of our own files, such as the output folder.
     Excluded,
@@ -57,6 +58,7 @@ impl Entry {
                 Ok(File { bytes, executable })
             }
             Origin::Zip(archive, index) => archive.read(*index),
+            Origin::Memory(file) => Ok(File::clone(file)),
             _ => Err(std::io::Error::other("it is not a file")),
         }
     }

@@ -62,7 +62,7 @@ impl Submission {
             });
         }
         let mut submission = Submission::new(Student::with_id(files::stem(&name)));
-        if files::extension(&name) != "zip" {
+        if !archive::is_archive(&name) {
             submission.entries = entry::list_modules(files::folder_of(path), &name);
             submission.main = Main::Given(name.clone());
         }

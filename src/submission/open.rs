@@ -11,7 +11,7 @@ const MOST_FILES: usize = 2000;
 const LARGEST_TOTAL: u64 = 32 << 20;
 /// Any other file that is larger is left out, so that a stray video costs nothing.
 const LARGEST_EXTRA: u64 = 8 << 20;
-const DEEPEST_ZIP: usize = 3;
+const DEEPEST_ARCHIVE: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Opened {
@@ -87,9 +87,10 @@ impl Submission {
     }
 }
 
-/// A path as the student knows it, from inside their zip.
-fn unzipped(path: &str) -> &str {
-    path.rsplit(".zip/").next().unwrap_or(path)
+/// A path as the student knows it, from inside their archive.
+fn unpacked(path: &str) -> &str {
+    let archive = path.rmatch_indices('/').find(|&(at, _)| archive::is_archive(&path[..at]));
+    archive.map_or(path, |(at, _)| &path[at + 1..])
 }
 
 impl Reader {
@@ -102,7 +103,7 @@ impl Reader {
     ) -> Result<(), Unusable> {
         for entry in entries {
             let path = format!("{prefix}{}", entry.path);
-            let is_zip = files::extension(&path) == "zip";
+            let is_archive = archive::is_archive(&path);
             let source = match &entry.origin {
                 Origin::Refused(reason) => return Err(review(format!("{path} was refused: {reason}."))),
                 Origin::Unreadable(reason) => {
@@ -124,10 +125,10 @@ impl Reader {
                     };
                     source
                 }
-                Origin::Disk(_) | Origin::Zip(..) => entry,
+                Origin::Disk(_) | Origin::Zip(..) | Origin::Memory(_) => entry,
             };
             if source.size > LARGEST_EXTRA
-                && !is_zip
+                && !is_archive
                 && entries.len() > 1
                 && main_file::fit(&path, wanted).is_none()
             {
@@ -151,14 +152,14 @@ impl Reader {
                 },
                 reason: format!("Cannot read {path}: {error}."),
             })?;
-            if !is_zip {
+            if !is_archive {
                 self.files.insert(path, file);
-            } else if depth == DEEPEST_ZIP {
+            } else if depth == DEEPEST_ARCHIVE {
                 return Err(review(format!(
-                    "{path} was refused: zips may lie only {DEEPEST_ZIP} deep in one another."
+                    "{path} was refused: archives may lie only {DEEPEST_ARCHIVE} deep in one another."
                 )));
             } else {
-                match archive::list_nested(file.bytes) {
+                match archive::list_nested(&path, file.bytes) {
                     Ok(inner) => self.read_all(&inner, &format!("{path}/"), depth + 1, wanted)?,
                     Err(reason) => self.damaged.push(format!("{path} cannot be opened: {reason}.")),
                 }
@@ -178,7 +179,7 @@ impl Reader {
         self.notes.append(&mut self.damaged);
         let list = |names: Vec<&String>| {
             crate::text::shorten(
-                &names.into_iter().map(|name| unzipped(name)).collect::<Vec<_>>().join(", "),
+                &names.into_iter().map(|name| unpacked(name)).collect::<Vec<_>>().join(", "),
                 300,
             )
         };
@@ -195,7 +196,7 @@ impl Reader {
                 let rivals: Vec<&String> = self.files.keys().filter(is_rival).collect();
                 self.notes.extend(
                     (!rivals.is_empty())
-                        .then(|| format!("Graded {}, and passed over {}.", unzipped(only), list(rivals))),
+                        .then(|| format!("Graded {}, and passed over {}.", unpacked(only), list(rivals))),
                 );
                 Ok(only.clone())
             }
@@ -211,7 +212,7 @@ impl Reader {
             [] => {
                 // The work may be inside, in a form that we do not open.
                 let is_packed = |name: &String| {
-                    ["7z", "rar", "tar", "gz", "tgz", "z", "xz", "bz2", "html", "ipynb"]
+                    ["7z", "rar", "gz", "z", "xz", "bz2", "html", "ipynb"]
                         .contains(&files::extension(name).as_str())
                 };
                 let status =

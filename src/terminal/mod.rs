@@ -2,6 +2,7 @@
 //! Nothing here knows the expected text.
 #![allow(unsafe_code)]
 
+mod audit;
 #[cfg(target_os = "linux")]
 mod blocked;
 mod decode;

@@ -91,6 +91,6 @@ fn is_running(session: &mut Session) -> bool {
     let processes = session.tree.processes();
     let running =
         processes.iter().flat_map(|process| process.thread_states()).any(|(_, state, _)| is_active(state));
-    session.set_asleep(!running);
+    session.auditor.set_asleep(!running);
     running
 }

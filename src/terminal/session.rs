@@ -1,10 +1,11 @@
-//! One run from start to end: its folder, its terminal, its output and its limits.
+//! One run from start to end: its folder, its terminal and its output.
 
 use super::Job;
+use super::audit::Auditor;
 use super::decode::{Mark, decode};
 use super::keys::Key;
 use super::spawn::{Spawned, spawn};
-use super::tree::{self, Tree};
+use super::tree::Tree;
 use crate::program::Launch;
 use crate::recording::{Ending, Limit, Recording};
 use crate::sandbox::{Mediator, folder};
@@ -16,15 +17,10 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-const AUDIT_EVERY: Duration = Duration::from_millis(10);
-/// Most runs end before this, and are judged by the totals at their exit.
-const FIRST_AUDIT: Duration = Duration::from_millis(30);
-/// A longer gap between two looks means that we were the ones kept waiting.
-const LONGEST_COUNTED_SLEEP: Duration = Duration::from_millis(50);
-
 pub struct Session<'a> {
     launch: &'a Launch,
     pub tree: Tree,
+    pub auditor: Auditor<'a>,
     process: Spawned,
     mediator: Option<Mediator>,
     exit_notice: Option<OwnedFd>,
@@ -36,9 +32,6 @@ pub struct Session<'a> {
     threads_at_most: u32,
     step_started: Instant,
     last_output: Instant,
-    next_audit: Instant,
-    slept: Duration,
-    asleep_since: Option<Instant>,
     // Last, so that it is removed after all else has stopped.
     folder: WorkingFolder<'a>,
 }
@@ -59,6 +52,7 @@ impl<'a> Session<'a> {
         Ok(Session {
             launch,
             tree: Tree::new(process.pid),
+            auditor: Auditor::new(launch, path),
             mediator: process.listener.take().map(|listener| Mediator::new(listener, path, process.pid)),
             exit_notice,
             device: rustix::fs::fstat(&process.terminal).map_or(0, |stat| stat.st_rdev as _),
@@ -69,9 +63,6 @@ impl<'a> Session<'a> {
             threads_at_most: 1,
             step_started: now,
             last_output: now,
-            next_audit: now + FIRST_AUDIT,
-            slept: Duration::ZERO,
-            asleep_since: None,
             folder,
         })
     }
@@ -79,7 +70,9 @@ impl<'a> Session<'a> {
     /// Waits up to `pause` for something to happen and deals with it. Returns the ending, once there is one.
     pub fn advance(&mut self, pause: Duration) -> Result<Option<Ending>> {
         if self.ended.is_none() {
-            self.ended = self.take_events(pause)?.or_else(|| self.passed_limit().map(Ending::Limit));
+            self.ended = self
+                .take_events(pause)?
+                .or_else(|| self.auditor.passed_limit(&mut self.tree, self.output.len()).map(Ending::Limit));
         }
         let limits = &self.launch.limits;
         if self.ended.is_none() && self.step_age() > 10 * (limits.cpu + limits.sleep) + 3 * limits.patience {
@@ -175,54 +168,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn passed_limit(&mut self) -> Option<Limit> {
-        let limits = self.launch.limits;
-        if self.output.len() as u64 > limits.output {
-            return Some(Limit::Output);
-        }
-        if self.slept > limits.sleep {
-            return Some(Limit::Sleep);
-        }
-        if Instant::now() < self.next_audit {
-            return None;
-        }
-        self.tree.reap();
-        let processes = self.tree.processes();
-        let passed = if processes.iter().map(|process| process.threads).sum::<u32>() > limits.processes {
-            Some(Limit::Processes)
-        } else if tree::exceed_memory(&processes, limits.memory) {
-            Some(Limit::Memory)
-        } else {
-            self.passed_total(&processes)
-        };
-        self.next_audit = Instant::now() + AUDIT_EVERY;
-        passed
-    }
-
-    /// The limits that can still be checked after the run, so that no verdict depends on when we looked.
-    fn passed_total(&self, processes: &[tree::Process]) -> Option<Limit> {
-        let limits = &self.launch.limits;
-        let mut usage = folder::measure(self.folder.0, &self.launch.files, limits.disk);
-        processes.iter().flat_map(tree::Process::deleted_file_sizes).for_each(|size| usage.add(size));
-        [
-            (Limit::Memory, self.tree.peak_memory > limits.memory),
-            (Limit::FileSize, usage.largest > limits.file_size),
-            (Limit::Disk, usage.total > limits.disk),
-            (Limit::Cpu, self.tree.cpu_time(processes) > limits.cpu),
-        ]
-        .into_iter()
-        .find_map(|(limit, passed)| passed.then_some(limit))
-    }
-
-    /// Only time between two looks that both found the program asleep is counted.
-    pub fn set_asleep(&mut self, asleep: bool) {
-        let now = Instant::now();
-        if let (Some(since), true) = (self.asleep_since, asleep) {
-            self.slept += (now - since).min(LONGEST_COUNTED_SLEEP);
-        }
-        self.asleep_since = asleep.then_some(now);
-    }
-
     pub fn press(&mut self, key: &Key, assumed: bool) -> Result<()> {
         self.drain()?;
         if let Key::Line(text) | Key::Single(text) = key {
@@ -236,8 +181,8 @@ impl<'a> Session<'a> {
         };
         self.process.master.write_all(bytes.as_bytes()).context("cannot type to the program")?;
         let now = Instant::now();
-        (self.step_started, self.last_output, self.slept, self.asleep_since) =
-            (now, now, Duration::ZERO, None);
+        (self.step_started, self.last_output) = (now, now);
+        self.auditor.forget_sleep();
         Ok(())
     }
 
@@ -304,7 +249,7 @@ impl<'a> Session<'a> {
             self.output.truncate(limit);
             ending = Ending::Limit(Limit::Output);
         } else if !matches!(ending, Ending::Limit(_)) {
-            ending = self.passed_total(&[]).map_or(ending, Ending::Limit);
+            ending = self.auditor.passed_total(&self.tree, &[]).map_or(ending, Ending::Limit);
         }
         if ending != Ending::Exited(0)
             && folder::is_disk_full(self.folder.0)
@@ -322,7 +267,7 @@ impl Drop for Session<'_> {
     }
 }
 
-pub fn readiness(sources: &[BorrowedFd], pause: Duration) -> io::Result<Vec<PollFlags>> {
+fn readiness(sources: &[BorrowedFd], pause: Duration) -> io::Result<Vec<PollFlags>> {
     let mut polled: Vec<PollFd> = sources.iter().map(|source| PollFd::new(source, PollFlags::IN)).collect();
     let timeout = Timespec::try_from(pause).map_err(io::Error::other)?;
     rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;

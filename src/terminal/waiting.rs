@@ -70,7 +70,7 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
             }
             observe(session, &leader, patience)?
         };
-        session.set_asleep(activity == Activity::Asleep);
+        session.auditor.set_asleep(activity == Activity::Asleep);
         if held_for(&mut refused_since, activity == Activity::Refused) > REFUSED_FOR {
             return Ok(None);
         }

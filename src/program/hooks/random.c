@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 __attribute__((weak)) void srand(unsigned seed) {
     const char *given = getenv("PTYGRADE_SEED");
@@ -15,23 +14,38 @@ __attribute__((weak)) void srand(unsigned seed) {
     ((void (*)(unsigned))dlsym(RTLD_NEXT, "srand"))(seed);
 }
 
+/* What rand() must return for the pinned number to come out, or -1 without a pin. */
+static int pinned_value(void) {
+    const char *draw = getenv("PTYGRADE_DRAW");
+    long long low, high, value, size, position, share, step;
+    if (!draw || sscanf(draw, "%lld %lld %lld", &low, &high, &value) != 3) return -1;
+    size = high - low + 1;
+    position = value < low ? size - 1 : value - low;
+    share = (RAND_MAX + 1LL) / size;
+    if (getenv("PTYGRADE_EDGE") && size < 150) {
+        /* The first or the last remainder of `% size` and of `% (size + 1)` alike, near an end of the scale. */
+        step = size * (size + 1);
+        return (int)(position ? (RAND_MAX - share / 1000) / step * step - 1 : (share / 1000 / step + 1) * step);
+    }
+    /* In the right share for scaling, with the right remainder for `% size`, and where there is room, for a
+       modulus that is off by one. */
+    step = size > 1 && size < 150 ? (size - 1) * size * (size + 1) : size;
+    return (int)((position % size * share + share / 2) / step * step + position);
+}
+
+static int report(const char *note) {
+    return dprintf(2, "\033]7770;%s\007", note) > 0;
+}
+
 __attribute__((weak)) int rand(void) {
     static int (*original)(void);
-    static int pinned = -1;
+    static int pinned, draws;
     if (!original) {
-        const char *draw = getenv("PTYGRADE_DRAW");
-        long long low, high, value;
         original = (int (*)(void))dlsym(RTLD_NEXT, "rand");
-        if (draw && sscanf(draw, "%lld %lld %lld", &low, &high, &value) == 3) {
-            static const char note[] = "\033]7770;{\"draw\":{}}\007";
-            long long size = high - low + 1, position = ((value - low) % size + size) % size;
-            long long share = (RAND_MAX + 1LL) / size;
-            /* In the right share for scaling, with the right remainder for `% size`, and where there is
-               room, for a modulus that is off by one. */
-            long long step = size > 1 && size < 150 ? (size - 1) * size * (size + 1) : size;
-            pinned = (int)((position * share + share / 2) / step * step + position);
-            if (write(2, note, sizeof note - 1) < 0) pinned = -1;
-        }
+        pinned = pinned_value();
+        if (pinned >= 0 && !report("{\"draw\":{}}")) pinned = -1;
     }
+    /* A program that draws this often is waiting for another number, which a pin would never give it. */
+    if (pinned >= 0 && ++draws == 5000 && report("\"unpinned\"")) pinned = -1;
     return pinned < 0 ? original() : pinned;
 }

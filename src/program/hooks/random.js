@@ -1,15 +1,21 @@
 // Seeds and pins Math.random in an unmodified program. Node loads this first, by --require.
 "use strict";
 
-const { PTYGRADE_SEED, PTYGRADE_DRAW } = process.env;
+const { PTYGRADE_SEED, PTYGRADE_DRAW, PTYGRADE_EDGE } = process.env;
+// A program that draws this often is waiting for another number, which a pin would never give it.
+const MOST_PINNED_DRAWS = 5000;
 
 if (PTYGRADE_DRAW) {
   const [low, high, value] = PTYGRADE_DRAW.split(" ").map(Number);
-  let reported = false;
+  const place = !PTYGRADE_EDGE ? 0.5 : value === low ? 0.001 : 0.999;
+  const report = (note) => require("fs").writeSync(2, `\x1b]7770;${note}\x07`);
+  const original = Math.random;
+  let draws = 0;
   Math.random = () => {
-    if (!reported) require("fs").writeSync(2, '\x1b]7770;{"draw":{}}\x07');
-    reported = true;
-    return (value - low + 0.5) / (high - low + 1);
+    draws += 1;
+    if (draws === 1) report('{"draw":{}}');
+    if (draws === MOST_PINNED_DRAWS) report('"unpinned"');
+    return draws < MOST_PINNED_DRAWS ? (value - low + place) / (high - low + 1) : original();
   };
 } else if (PTYGRADE_SEED) {
   // SplitMix64, whose first outputs are unrelated even for neighbouring seeds.

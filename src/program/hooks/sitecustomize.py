@@ -71,7 +71,8 @@ def seed_generators(random: Any, start: int) -> None:
 
 def pin_draws(random: Any, low: int, high: int, value: int) -> None:
     size = high - low + 1
-    fraction = (value - low + 0.5) / size
+    place = 0.5 if "PTYGRADE_EDGE" not in os.environ else 0.001 if value == low else 0.999
+    fraction = (value - low + place) / size
     original = random.Random.randrange
     draws = 0
 

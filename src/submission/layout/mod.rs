@@ -7,6 +7,7 @@ mod gradescope;
 mod moodle;
 mod plain;
 
+use super::archive::is_archive;
 use super::entry::{Entry, Origin, is_litter};
 use super::{Class, Main, Submission, main_file, resembles};
 use crate::outcome::{Ignored, Student};
@@ -82,9 +83,7 @@ pub fn sort_out(mut entries: Vec<Entry>, wanted: &[String], is_zip: bool) -> Res
 const EARLIER_ONLY: &str = "The latest attempt holds no program, but an earlier one does.";
 
 fn is_work(path: &str, wanted: &[String]) -> bool {
-    main_file::fit(path, wanted).is_some()
-        || crate::files::extension(path) == "zip"
-        || (wanted.is_empty() && !path.is_empty())
+    main_file::fit(path, wanted).is_some() || is_archive(path) || (wanted.is_empty() && !path.is_empty())
 }
 
 fn top(path: &str) -> &str {
@@ -141,9 +140,7 @@ impl Class {
             claims.sort_by(|a, b| a.0.attempt.cmp(&b.0.attempt));
             let count = claims.chunk_by(|a, b| a.0.attempt == b.0.attempt).count();
             // Under layers, a newer upload of the program must win even where its name is worse than the older one's.
-            let holds_program = |claim: &Claim| {
-                resembles(&claim.path, wanted) || crate::files::extension(&claim.path) == "zip"
-            };
+            let holds_program = |claim: &Claim| resembles(&claim.path, wanted) || is_archive(&claim.path);
             let newest = |only_programs: bool| {
                 claims
                     .iter()
