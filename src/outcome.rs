@@ -76,6 +76,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub cases: Vec<CaseOutcome>,
     pub notes: Vec<String>,
+    /// Where it failed, other files that may have been meant as the program. Staff should look.
+    pub passed_over: Option<String>,
     pub sources: Vec<SourceFile>,
 }
 
@@ -265,6 +267,7 @@ impl Outcome {
             findings: vec![finding],
             cases,
             notes,
+            passed_over: None,
             sources,
         }
     }

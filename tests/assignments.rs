@@ -119,3 +119,12 @@ fn the_pe10_reference_equals_the_model_for_any_seed() {
         .exits(0);
     assert_eq!(reference.out, model.out);
 }
+
+#[test]
+fn a_search_that_guesses_at_random_is_graded_the_same_every_time() {
+    let lab = Lab::new();
+    let random = crate::support::model("pe10").replace("(low + high) // 2", "random.randint(low, high)");
+    lab.write("pe10.py", random);
+    let report = || lab.run("check pe10.py --format json").submissions();
+    assert_eq!(report(), report());
+}

@@ -1,6 +1,6 @@
 //! Finding each student's program, and accounting for all else.
 
-use crate::support::{DOUBLES, Lab, SQUARES, text, zipped};
+use crate::support::{DOUBLES, Lab, SQUARES, has, text, zipped};
 
 fn tarred(source: &str) -> Vec<u8> {
     let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
@@ -36,8 +36,12 @@ fn oddly_handed_in_work_is_graded_or_explained() {
         ("windows.zip", zipped(&[("lab\\double.py", DOUBLES)]), "passed", ""),
         ("nested.zip", nested(3), "passed", ""),
         ("own spec.zip", zipped(&[("double.py", SQUARES), ("lab.toml", ""), ("spec.toml", "")]), "failed", "25"),
-        ("empty first.zip", zipped(&[("double.py", ""), ("double (1).py", DOUBLES)]), "passed", "passed over double.py"),
+        ("empty first.zip", zipped(&[("double.py", ""), ("double (1).py", DOUBLES)]), "passed", "Graded double (1).py"),
         ("rival.zip", zipped(&[("double.py", SQUARES), ("double_fixed.py", DOUBLES)]), "failed", "passed over double_fixed.py"),
+        ("empty proper.zip", zipped(&[("double.py", ""), ("final.py", DOUBLES)]), "passed", "Graded final.py"),
+        ("renamed module.zip", zipped(&[("double.py", "import work"), ("work-1.py", DOUBLES)]), "passed", "taken to be work.py"),
+        ("numbered data.zip", zipped(&[("double.py", format!("open('day-1.txt') # day.txt\n{DOUBLES}")), ("day-1.txt", String::new())]), "passed", ""),
+        ("no extension/double.txt", DOUBLES.into(), "needs_review", "double.txt"),
         ("two.zip", zipped(&[("double-1.py", DOUBLES), ("double-2.py", SQUARES)]), "needs_review", "could each be"),
         ("corrupt.zip", inner[..40].to_vec(), "needs_review", "not a readable zip"),
         ("climbs.zip", zipped(&[("../../double.py", DOUBLES)]), "needs_review", "climbs out"),
@@ -62,6 +66,8 @@ fn oddly_handed_in_work_is_graded_or_explained() {
         .write("class/.git/config", "")
         .write("class/out/stale/double.py", "");
     let run = lab.run("grade -s lab.toml class --out class/out --format json").exits(0);
+    assert!(run.err.ends_with("the one they meant:\n  rival: double_fixed.py\n"), "{}", run.err);
+    assert!(lab.read("class/out/index.html").contains("[passed over double_fixed.py]"));
     let results = run.submissions();
     assert_eq!(results.len(), table.len());
     for (path, _, status, words) in table {
@@ -114,4 +120,17 @@ fn a_students_own_copy_of_a_data_file_is_not_seen_where_it_should_be_missing() {
     lab.write("class/al/marks.txt", "2").write("class/al/own.txt", "");
     lab.run("grade -s lab.toml class").says("1 passed");
     lab.run("grade -s lab.toml class --case gone").says("1 passed");
+}
+
+#[test]
+fn java_may_be_saved_in_the_code_page_of_windows() {
+    if has("javac") {
+        let lab = Lab::new();
+        lab.write("lab.toml", "[[case]]\nname = 'a'\nexpected = 'Zoë'");
+        lab.write(
+            "A.java",
+            b"class A { public static void main(String[] a) { System.out.println(\"Zo\xeb\"); } }",
+        );
+        lab.run("check -s lab.toml A.java").exits(0);
+    }
 }

@@ -91,6 +91,13 @@ fn what_an_earlier_run_left_is_removed_and_nothing_else() {
 }
 
 #[test]
+fn a_gradebook_that_was_not_filled_again_is_warned_of() {
+    let lab = class_of(1);
+    assert!(!lab.run(GRADE).err.contains("earlier run"));
+    lab.write("out/gradebook.csv", "").run(GRADE).says("out/gradebook.csv is from an earlier run");
+}
+
+#[test]
 fn a_killed_run_resumes_and_a_damaged_recording_is_made_again() {
     let lab = class_of(40);
     let mut run = lab.command(GRADE).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

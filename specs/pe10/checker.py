@@ -25,9 +25,12 @@ def fault_in(guesses: list[int], number: int) -> str | None:
             low = guess + 1
         else:
             high = guess - 1
-    if number not in guesses:
-        return f"The search ends without printing the correct guess, {number}."
     return None
+
+
+def is_false(line: str, guess: int, number: int) -> bool:
+    said = re.search("low|high", line.lower()) or re.search("correct", line.lower())
+    return said is not None and said[0] not in guess_line(guess, number)
 
 
 def guess_line(guess: int, number: int) -> str:
@@ -53,12 +56,16 @@ def main() -> int:
     if whisper or not run["call"]:
         lines.append(f"(psst, the random number is {number})")
 
-    attempts = re.findall(r"(?im)^(?=.*(?:guessing|low|high|correct))\D*?(-?\d+)(\.\d+)?", transcript)
-    guesses = [int(guess) for guess, _ in attempts]
+    attempts = re.findall(r"(?im)^((?=.*(?:guessing|low|high|correct))\D*?(-?\d+)(\.\d+)?.*)", transcript)
+    guesses = [int(guess) for _, guess, _ in attempts]
     lines += [guess_line(guess, number) for guess in guesses]
 
-    reason = fault_in(guesses, number)
-    if any(decimals for _, decimals in attempts):
+    # The diff names a false verdict, and the guesses after it only follow from it.
+    false = [place for place, (line, guess, _) in enumerate(attempts) if is_false(line, int(guess), number)]
+    reason = fault_in(guesses[: false[0]] if false else guesses, number)
+    if not reason and not false and number not in guesses:
+        reason = f"The search ends without printing the correct guess, {number}."
+    if any(decimals for _, _, decimals in attempts):
         reason = "A guess must be a whole number. In Python, // divides without a decimal point."
     if whisper and int(whisper[1]) != number and guesses[-1:] != [number]:
         reason = (

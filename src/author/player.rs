@@ -91,6 +91,10 @@ pub fn clean_exit(recording: &Recording, inputs: usize) -> Result<i32> {
         _ if crate::diagnose::has_broken_down(recording) && last_line.starts_with("EOFError") => {
             ("the input ended before the solution did".to_owned(), "play the game to its end")
         }
+        _ if crate::diagnose::has_broken_down(recording) && last_line.starts_with("FileNotFoundError") => (
+            format!("the solution crashes, after `{last_line}`"),
+            "list what it reads in `files`, at the top of the spec",
+        ),
         _ if crate::diagnose::has_broken_down(recording) => {
             (format!("the solution crashes, after `{last_line}`"), "mend it, or give it other inputs")
         }

@@ -9,7 +9,7 @@ use crate::problem::Problem;
 use crate::report::{self, View, folder, points};
 use crate::store::Store;
 use crate::submission::{Class, Submission};
-use crate::text::{count, shell_word};
+use crate::text::{count, one_line, shell_word};
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -111,6 +111,7 @@ pub fn run(args: Args, console: Console, scratch: &Path) -> Result<Exit> {
     }
     args.output.write(&graded, &args.view(console), console)?;
     notes.iter().for_each(|note| console.note(note));
+    warn_of_rival_files(&graded, console);
     if found == 0 {
         bail!(
             Problem::new(
@@ -121,6 +122,20 @@ pub fn run(args: Args, console: Console, scratch: &Path) -> Result<Exit> {
         );
     }
     Ok(args.exit(&graded))
+}
+
+fn warn_of_rival_files(graded: &ClassOutcome, console: Console) {
+    let undecided = graded.submissions.iter().filter(|outcome| outcome.adjustment.is_none());
+    let listed: String = undecided
+        .filter_map(|it| {
+            Some(format!("\n  {}: {}", one_line(&it.student.id), one_line(it.passed_over.as_ref()?)))
+        })
+        .collect();
+    if !listed.is_empty() {
+        console.warn(&format!(
+            "these lost points, and hold another file that may be the one they meant:{listed}"
+        ));
+    }
 }
 
 fn open_store(out: &Path, class: &Path) -> Result<Store> {
@@ -172,8 +187,7 @@ impl Args {
         let word = |score: Option<f64>| score.map_or("no score".to_owned(), points);
         let moved = |outcome: &Outcome| {
             let (old, new) = (word(*before.get(&outcome.student.id)?), word(outcome.final_score()));
-            (old != new)
-                .then(|| format!("\n  {}: {old} -> {new}", crate::text::one_line(&outcome.student.id)))
+            (old != new).then(|| format!("\n  {}: {old} -> {new}", one_line(&outcome.student.id)))
         };
         let moves: Vec<String> = graded.submissions.iter().filter_map(moved).collect();
         if !before.is_empty() {

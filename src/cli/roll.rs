@@ -13,6 +13,7 @@ use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
 const OVERRIDES: &str = "overrides.toml";
+const FILLED: &str = "gradebook";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gradebook")]
@@ -146,7 +147,16 @@ impl Roll {
                 points(graded.max_score)
             ));
         }
-        let Some((book, column)) = &self.gradebook else { return Ok(None) };
+        let Some((book, column)) = &self.gradebook else {
+            let listed = out.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            for old in listed.filter(|path| path.file_stem() == Some(FILLED.as_ref())) {
+                console.warn(&format!(
+                    "{} is from an earlier run; give --gradebook again before you upload it",
+                    old.display()
+                ));
+            }
+            return Ok(None);
+        };
         let other_maximum =
             column.maximum.filter(|maximum| *maximum != graded.max_score && graded.max_score > 0.0);
         if let Some(maximum) = other_maximum.filter(|_| !self.scale) {
@@ -173,5 +183,5 @@ impl Roll {
 }
 
 fn filled_path(out: &Path, book: &Roster) -> PathBuf {
-    out.join("gradebook").with_extension(book.path.extension().unwrap_or("csv".as_ref()))
+    out.join(FILLED).with_extension(book.path.extension().unwrap_or("csv".as_ref()))
 }

@@ -80,6 +80,10 @@ fn python(text: &str, sources: &Sources) -> Option<(usize, Finding)> {
 }
 
 fn java(text: &str, sources: &Sources) -> Option<(usize, Finding)> {
+    if let Some(refusal) = regex!(r"^Error: (Main method .*?) in class").captures(text) {
+        let finding = Finding::new(Kind::Crash, format!("Java cannot start the program: {}.", &refusal[1]));
+        return Some((0, finding.help("Declare it as `public static void main(String[] args)`.")));
+    }
     let error =
         regex!(r#"(?m)Exception in thread "[^"]*" (?:[\w$]+\.)*([\w$]+)(?:: (.*))?$"#).captures(text)?;
     let start = error.get_match().start();

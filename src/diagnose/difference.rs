@@ -5,10 +5,12 @@ use super::pairing::Pair;
 use super::rows;
 use super::wording::{gist, quote, slips, template};
 use crate::judge::format::likeness;
+use crate::judge::{Alignment, Block};
 use crate::outcome::{Finding, Kind};
 use crate::recording::Line;
 use crate::source::Sources;
 use crate::spec::Spec;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 const SWAP_MARK: &str = " in place of ";
@@ -235,17 +237,28 @@ impl Teller<'_> {
 }
 
 /// Two messages that each stand in the other's place, in one case or in two, are one mistake.
-pub fn find_swaps(findings: &mut [Finding]) {
+pub fn find_swaps<'a>(findings: &mut [Finding], alignments: impl Iterator<Item = &'a Alignment>) {
     let causes: HashSet<String> = findings.iter().map(|finding| finding.cause.clone()).collect();
+    let printed_rightly = LazyCell::new(|| {
+        let same = alignments.flat_map(Alignment::blocks).filter(|block| matches!(block, Block::Same(_)));
+        same.flat_map(Block::actual).map(|line| gist(line.prompt())).collect::<HashSet<_>>()
+    });
     for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::WrongText) {
         let Some((got, wanted)) = finding.cause.split_once(SWAP_MARK) else { continue };
         let quoted: Vec<&str> = finding.message.split('`').skip(1).step_by(2).collect();
         if let (true, [first, second]) = (causes.contains(&format!("{wanted}{SWAP_MARK}{got}")), &quoted[..])
         {
+            let (how, help) = match printed_rightly.contains(got) && printed_rightly.contains(wanted) {
+                true => (
+                    "sometimes mixed up",
+                    "They are right elsewhere. Check that the right values are compared, as numbers and not as text.",
+                ),
+                false => ("swapped", "Check which way the comparison points."),
+            };
             finding.message =
-                format!("The messages `{}` and `{}` are swapped.", first.min(second), first.max(second));
-            finding.cause = format!("{} {}", got.min(wanted), got.max(wanted));
-            finding.help = Some("Check which way the comparison points.".to_owned());
+                format!("The messages `{}` and `{}` are {how}.", first.min(second), first.max(second));
+            finding.cause = format!("{} {} {how}", got.min(wanted), got.max(wanted));
+            finding.help = Some(help.to_owned());
             finding.kind = Kind::Swapped;
         }
     }

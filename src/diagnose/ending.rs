@@ -122,7 +122,7 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
             if is_prompt {
                 blame(finding, sources, prompt, 0..prompt.len(), Blame::Moment)
             } else {
-                finding.help("Look for an input() after the end, or a loop that goes round once too often.")
+                finding.help("Look for a read after the end, or a loop that goes round once too often.")
             }
         }
         _ if is_unread => {
@@ -158,6 +158,18 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
         }
     };
     Some(Explained { finding, broke_down: matches!(recording.ending, Ending::Limit(_)), noise_from })
+}
+
+/// White space at the end of a `scanf` format waits for more input, which looks like several other faults.
+pub fn greedy_scanf(sources: &Sources) -> Option<Finding> {
+    let greedy = crate::regex!(r#"(?m)^[^/\n]*\bscanf\s*\(\s*"[^"\n]*%[^"\n]*(?:\\n| )""#);
+    let (source, found) = sources.0.iter().find_map(|source| Some((source, greedy.find(&source.text)?)))?;
+    let finding = Finding::new(
+        Kind::ExtraInput,
+        "scanf waits for another input, because its format ends in a space or `\\n`.",
+    )
+    .help("Remove that from the end of the format.");
+    Some(source.point(finding, crate::text::line_at(&source.text, found.end())))
 }
 
 pub fn limit_noun(limit: Limit) -> &'static str {

@@ -45,7 +45,11 @@ pub fn stated(failure: &Failure, sources: &Sources) -> Vec<Finding> {
                     main.facts.functions.iter().find(|function| function.name == call.function)
                 });
                 at_line(
-                    Finding::new(Kind::Function, message).cause(format!("{} returns", call.function)),
+                    Finding::new(Kind::Function, message).cause(format!(
+                        "{} returns {}",
+                        call.function,
+                        if value == "nothing" { &value } else { "" }
+                    )),
                     line.map(|function| function.line),
                 )
             }

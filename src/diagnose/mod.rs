@@ -41,12 +41,18 @@ pub fn findings(
     // The shortest case lends its example, and nothing from a hidden case may flow into a visible finding.
     let mut failures: Vec<&Failure> = failures.iter().collect();
     failures.sort_by_key(|failure| {
-        (failure.case.hidden, failure.case.secret.is_some(), failure.recording.transcript.len())
+        (
+            failure.case.hidden,
+            failure.case.secret.is_some(),
+            failure.case.constant.is_some(),
+            failure.recording.transcript.len(),
+        )
     });
     let mut all: Vec<Finding> = Vec::new();
     for hidden in [false, true] {
         let mut found = Vec::new();
-        for failure in failures.iter().filter(|failure| failure.case.hidden == hidden) {
+        let chosen = || failures.iter().filter(|failure| failure.case.hidden == hidden);
+        for failure in chosen() {
             let of_case = explain(failure, sources, vocabulary).into_iter();
             found.extend(of_case.map(|finding| Finding {
                 cases: vec![failure.case.name.clone()],
@@ -54,7 +60,7 @@ pub fn findings(
                 ..finding
             }));
         }
-        difference::find_swaps(&mut found);
+        difference::find_swaps(&mut found, chosen().filter_map(|failure| failure.verdict.alignment.as_ref()));
         for finding in found {
             merge(&mut all, finding);
         }
@@ -86,6 +92,12 @@ fn explain(failure: &Failure, sources: &Sources, vocabulary: &Vocabulary) -> Vec
     let stated = faults::stated(failure, sources);
     let ending = ending::explain(failure, sources);
     let mut findings = story::tell(failure, stated, ending, sources, vocabulary);
+    let reads_out_of_turn = |finding: &Finding| matches!(finding.kind, Kind::ExtraInput | Kind::LatePrompt);
+    if findings.iter().any(reads_out_of_turn)
+        && let Some(cause) = ending::greedy_scanf(sources)
+    {
+        return vec![cause];
+    }
     if findings.is_empty() {
         findings.push(Finding::new(Kind::WrongText, "The output does not match the expected text."));
     }

@@ -27,7 +27,8 @@ pub struct Slip {
 /// Compares words, numbers, runs of space and runs of one mark, each as a whole.
 pub fn changes(expected: &str, actual: &str) -> Vec<Change> {
     fn tokens(text: &str) -> (Vec<&str>, Vec<usize>) {
-        let token = regex!(r"\{\{.*?\}\}+|[\p{L}\p{M}]+|\B-\d+(?:\.\d+)?|\d+(?:\.\d+)?|\s+|\.+|\*+|(?s).");
+        let token =
+            regex!(r"\{\{.*?\}\}+|[\p{L}\p{M}]+|(?:\B-)?\d+(?:,\d{3}\b)*(?:\.\d+)?|\s+|\.+|\*+|(?s).");
         let mut starts: Vec<usize> =
             token.find_iter(text).take(MOST_TOKENS).map(|found| found.start()).collect();
         starts.push(text.len());
@@ -86,7 +87,7 @@ pub fn slips(expected: &str, actual: &str, noun: &str) -> Vec<Slip> {
 
 /// Where both lines have the same words and numbers, compares the gaps between them, which a diff may misplace.
 fn steady_changes(expected: &str, actual: &str) -> Vec<Change> {
-    let core = regex!(r"[\p{L}\p{M}]+|\B-\d+(?:\.\d+)?|\d+(?:\.\d+)?");
+    let core = regex!(r"[\p{L}\p{M}]+|(?:\B-)?\d+(?:,\d{3}\b)*(?:\.\d+)?");
     let (old, new): (Vec<_>, Vec<_>) = (
         core.find_iter(expected).take(MOST_TOKENS).collect(),
         core.find_iter(actual).take(MOST_TOKENS).collect(),

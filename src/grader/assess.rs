@@ -90,6 +90,7 @@ impl Grader<'_> {
             findings,
             cases,
             notes,
+            passed_over: None,
             sources: sources.for_reports(),
         }
     }

@@ -54,8 +54,13 @@ impl Runner {
             let (name, source) = canary(language);
             let spec = Spec::parse("[[case]]\nname = 'canary'\nseed = 1", "canary.toml".as_ref(), "canary")?;
             let files = [(name.to_owned(), File::plain(source))].into();
-            let opened =
-                Opened { files, main: name.to_owned(), handed_in_as: name.to_owned(), notes: Vec::new() };
+            let opened = Opened {
+                files,
+                main: name.to_owned(),
+                handed_in_as: name.to_owned(),
+                passed_over: None,
+                notes: Vec::new(),
+            };
             let runnable = Runnable::new(Program::new(&self.host, &spec, &opened)?);
             let recording = match self.built(&runnable)? {
                 Some(build) if build.recording.ending != Ending::Exited(0) => build.recording.clone(),

@@ -93,6 +93,7 @@ impl<'a> Grader<'a> {
             ),
         };
         outcome.notes.splice(0..0, opened.notes.iter().cloned());
+        outcome.passed_over = opened.passed_over.clone().filter(|_| outcome.status == Status::Failed);
         outcome
     }
 

@@ -199,6 +199,11 @@ impl Grader<'_> {
             (
                 is_as_long && game.steps == own && matches(),
                 agreed(game),
+                // It may have stopped halfway through a step.
+                game.steps
+                    .get(agreed(game))
+                    .zip(own.get(agreed(game)))
+                    .is_some_and(|(whole, own)| whole.starts_with(own)),
                 is_as_long,
                 likely.iter().any(|it| it.value == game.value),
             )

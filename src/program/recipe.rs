@@ -52,6 +52,13 @@ pub fn standard(
             (Some(build), vec![BINARY.to_owned()])
         }
         Language::Java => {
+            // Editors on Windows save in the code page that javac assumes there.
+            for (_, file) in files.iter_mut().filter(|(name, _)| Language::of(name) == Some(language)) {
+                let (source, saved) = text::Saved::decode(&file.bytes);
+                if saved.encoding == encoding_rs::WINDOWS_1252 {
+                    file.bytes = source.into_bytes();
+                }
+            }
             let class = prepare_java(files, main);
             let lean = [
                 "-XX:+UseSerialGC",

@@ -137,6 +137,8 @@ pub fn remark(outcome: &Outcome) -> String {
             (outcome.findings.len() > 1).then(|| format!(" (and {} more)", outcome.findings.len() - 1));
         format!("{}{help}{}", finding.message, more.unwrap_or_default())
     });
+    let first: String =
+        outcome.passed_over.iter().map(|files| format!("[passed over {files}] ")).chain([first]).collect();
     one_line(&match &outcome.adjustment {
         Some(adjustment) => format!(
             "[override: {}; earned {}] {first}",

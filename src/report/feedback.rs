@@ -53,16 +53,15 @@ pub fn render(outcome: &Outcome, view: &View) -> String {
     lines.join("\n") + "\n"
 }
 
-/// The shortest case that shows the first finding. A file that does not parse shows nothing worth seeing.
+/// The plainest case that shows the first finding. A file that does not parse shows nothing worth seeing.
 fn telling_case(outcome: &Outcome) -> Option<&CaseOutcome> {
     let first = outcome
         .findings
         .first()
         .filter(|finding| !matches!(finding.kind, Kind::SyntaxError | Kind::CompileError))?;
-    let shown = outcome
-        .cases_with(CaseStatus::Failed)
-        .filter(|case| first.cases.contains(&case.name) && !case.diff.is_empty());
-    shown.min_by_key(|case| case.transcript.len())
+    first.cases.iter().find_map(|name| {
+        outcome.cases_with(CaseStatus::Failed).find(|case| case.name == *name && !case.diff.is_empty())
+    })
 }
 
 pub fn finding(finding: &Finding, view: &View) -> Vec<String> {

@@ -139,6 +139,7 @@ pub fn list_modules(folder: &Path, main: &str) -> Vec<Entry> {
     };
     let read = |path: &Path| {
         String::from_utf8_lossy(&files::read_limited(path, LARGEST_MODULE).unwrap_or_default()).into_owned()
+            + "\n"
     };
     let mut text = read(&folder.join(main));
     let mut unnamed: Vec<PathBuf> =

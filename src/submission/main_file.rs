@@ -1,7 +1,9 @@
 //! Finds the program among a submission's files, however its name was mangled.
 
 use crate::files::{self, Files};
-use crate::regex;
+use crate::source::Language;
+use crate::{regex, text};
+use std::collections::BTreeMap;
 
 /// From best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +20,39 @@ pub fn without_txt(name: &str) -> &str {
     if files::extension(name) == "txt" && files::base_name(bare).contains('.') { bare } else { name }
 }
 
+/// What Canvas and browsers add to a name that is taken.
+fn copy_suffix(stem: &str) -> Option<regex::Match<'_>> {
+    regex!(r"(?i)(-[0-9a-f]{8}-[0-9a-f-]{27}|-\d+| ?\(\d+\)| - copy| copy( \d+)?)$").find(stem)
+}
+
+/// Gives a module or a data file back the name by which the program knows it, and says so.
+pub fn restore_names(files: &mut Files, main: &str) -> Vec<String> {
+    let mut copies: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for name in files.keys().filter(|name| *name != main && !name.contains('/')) {
+        if let Some(suffix) = copy_suffix(files::stem(name)) {
+            copies
+                .entry([&name[..suffix.start()], &name[suffix.end()..]].concat())
+                .or_default()
+                .push(name.clone());
+        }
+    }
+    copies.retain(|name, copies| copies.len() == 1 && !files.contains_key(name));
+    if copies.is_empty() {
+        return Vec::new();
+    }
+    let sources = files.iter().filter(|(name, _)| *name == main || Language::of(name).is_some());
+    let code: String = sources.map(|(_, file)| text::decode(&file.bytes) + "\n").collect();
+    let restore = |(name, copies): (String, Vec<String>)| {
+        let (copy, is_source) = (&copies[0], Language::of(&name).is_some());
+        let is_meant = text::mentions(&code, if is_source { files::stem(&name) } else { &name });
+        let file = (is_meant && !code.contains(files::stem(copy))).then(|| files.remove(copy))??;
+        let note = format!("{copy} was taken to be {name}.");
+        files.insert(name, file);
+        Some(note)
+    };
+    copies.into_iter().filter_map(restore).collect()
+}
+
 pub fn fit(path: &str, wanted: &[String]) -> Option<Fit> {
     let name = without_txt(files::base_name(path));
     let fit_one = |wanted: &String| {
@@ -29,12 +64,9 @@ pub fn fit(path: &str, wanted: &[String]) -> Option<Fit> {
             return None;
         }
         let plain = |stem: &str| stem.to_lowercase().replace([' ', '_', '-'], "");
-        // What Canvas and browsers add to a name that is taken, and a doubled extension.
-        let suffix =
-            regex!(r"(?i)(-[0-9a-f]{8}-[0-9a-f-]{27}|-\d+| ?\(\d+\)| - copy| copy( \d+)?|\.[a-z]{1,4})$");
         let mut stem = files::stem(name);
         while plain(stem) != plain(files::stem(wanted)) {
-            match suffix.find(stem) {
+            match copy_suffix(stem).or_else(|| regex!(r"(?i)\.[a-z]{1,4}$").find(stem)) {
                 Some(found) => stem = &stem[..found.start()],
                 None => return (!files::extension(name).is_empty()).then_some(Fit::Extension),
             }
@@ -47,18 +79,9 @@ pub fn fit(path: &str, wanted: &[String]) -> Option<Fit> {
 /// The best candidates: none, one, or several that are equally good and differ.
 pub fn candidates<'a>(files: &'a Files, wanted: &[String]) -> Vec<&'a String> {
     let rank = |path: &String| {
-        let fit = if wanted.is_empty() {
-            crate::source::Language::of(path).map(|_| Fit::Extension)
-        } else {
-            fit(path, wanted)
-        };
-        Some((
-            fit? == Fit::Extension,
-            files[path].bytes.is_empty(),
-            fit?,
-            !wanted.contains(path),
-            path.matches('/').count(),
-        ))
+        let fit =
+            if wanted.is_empty() { Language::of(path).map(|_| Fit::Extension) } else { fit(path, wanted) };
+        Some((files[path].bytes.is_empty(), fit?, !wanted.contains(path), path.matches('/').count()))
     };
     let best = files.keys().filter_map(rank).min();
     let mut found: Vec<&String> = files.keys().filter(|path| best.is_some() && rank(path) == best).collect();

@@ -5,6 +5,7 @@ use super::main_file::{self, Fit};
 use super::{Main, Submission, archive};
 use crate::files::{self, Files};
 use crate::outcome::Status;
+use crate::source::Language;
 use bytesize::ByteSize;
 
 const MOST_FILES: usize = 2000;
@@ -21,6 +22,8 @@ pub struct Opened {
     pub main: String,
     /// What the student called it.
     pub handed_in_as: String,
+    /// Other files that may have been meant as the program.
+    pub passed_over: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -39,6 +42,7 @@ fn review(reason: String) -> Unusable {
 struct Reader {
     files: Files,
     notes: Vec<String>,
+    passed_over: Option<String>,
     count: usize,
     total: u64,
     /// Archives that could not be opened. They matter unless the program is found outside them.
@@ -57,7 +61,7 @@ impl Submission {
             Main::Given(name) | Main::Loose(name) if reader.files.contains_key(name) => name.clone(),
             _ => reader.choose(wanted)?,
         };
-        let Reader { files, mut notes, .. } = reader;
+        let Reader { files, mut notes, passed_over, .. } = reader;
 
         // A spec may ask for `src/main.py`; otherwise the working folder is the main file's own.
         let inner = wanted.iter().find(|name| path == **name || path.ends_with(&format!("/{name}")));
@@ -83,7 +87,8 @@ impl Submission {
         if let Some(file) = files.remove(&handed_in_as) {
             files.insert(main.clone(), file);
         }
-        Ok(Opened { files, main, handed_in_as, notes })
+        notes.extend(main_file::restore_names(&mut files, &main));
+        Ok(Opened { files, main, handed_in_as, passed_over, notes })
     }
 }
 
@@ -192,12 +197,13 @@ impl Reader {
                         |fit| fit < Fit::Extension || files::stem(path).to_lowercase().starts_with(&start);
                     main_file::fit(path, wanted).is_some_and(is_alike)
                         && self.files[*path] != self.files[only]
+                        && !self.files[*path].bytes.is_empty()
                 };
                 let rivals: Vec<&String> = self.files.keys().filter(is_rival).collect();
-                self.notes.extend(
-                    (!rivals.is_empty())
-                        .then(|| format!("Graded {}, and passed over {}.", unpacked(only), list(rivals))),
-                );
+                if !rivals.is_empty() {
+                    let rivals = self.passed_over.insert(list(rivals));
+                    self.notes.push(format!("Graded {}, and passed over {rivals}.", unpacked(only)));
+                }
                 Ok(only.clone())
             }
             [] if self.files.is_empty() => {
@@ -210,13 +216,20 @@ impl Reader {
                 Err(Unusable { status: Status::Missing, reason })
             }
             [] => {
-                // The work may be inside, in a form that we do not open.
+                // The work may be inside, in a form that we do not open, or saved without its extension.
                 let is_packed = |name: &String| {
                     ["7z", "rar", "gz", "z", "xz", "bz2", "html", "ipynb"]
                         .contains(&files::extension(name).as_str())
                 };
-                let status =
-                    if self.files.keys().any(is_packed) { Status::NeedsReview } else { Status::Missing };
+                let is_misnamed = |name: &String| {
+                    Language::of(name).is_none()
+                        && wanted.iter().any(|it| files::stem(it).eq_ignore_ascii_case(files::stem(name)))
+                };
+                let status = if self.files.keys().any(|name| is_packed(name) || is_misnamed(name)) {
+                    Status::NeedsReview
+                } else {
+                    Status::Missing
+                };
                 Err(Unusable {
                     status,
                     reason: format!(

@@ -5,7 +5,7 @@
 
 use super::Job;
 use super::keys::{Key, Keys};
-use super::session::Session;
+use super::session::{Session, held_for};
 use super::tree::is_active;
 use crate::recording::Ending;
 use anyhow::Result;
@@ -41,12 +41,13 @@ fn attempt(session: &mut Session, job: &Job, delays: &mut Delays) -> Result<Endi
     let mut step = 0;
     loop {
         let delay = delays.get(&step).copied().unwrap_or_default();
+        let mut asleep_since = None;
         loop {
             if let Some(ending) = session.advance(PAUSE)? {
                 return Ok(ending);
             }
-            // A program that polls for keys never stops running.
-            let spell = if is_running(session) {
+            // One look can miss work that passes between threads. A program that polls for keys never stops running.
+            let spell = if held_for(&mut asleep_since, !is_running(session)) < TAKEN_WITHIN {
                 job.launch.limits.patience.min(job.launch.limits.cpu / 4)
             } else {
                 QUIET_SPELL

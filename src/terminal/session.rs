@@ -267,6 +267,12 @@ impl Drop for Session<'_> {
     }
 }
 
+/// How long something has held at every look, counted from the first.
+pub fn held_for(since: &mut Option<Instant>, holds: bool) -> Duration {
+    *since = holds.then(|| since.unwrap_or_else(Instant::now));
+    since.map_or(Duration::ZERO, |since| since.elapsed())
+}
+
 fn readiness(sources: &[BorrowedFd], pause: Duration) -> io::Result<Vec<PollFlags>> {
     let mut polled: Vec<PollFd> = sources.iter().map(|source| PollFd::new(source, PollFlags::IN)).collect();
     let timeout = Timespec::try_from(pause).map_err(io::Error::other)?;

@@ -4,11 +4,11 @@ use super::Job;
 #[cfg(target_os = "linux")]
 use super::blocked::Thread;
 use super::keys::Keys;
-use super::session::Session;
+use super::session::{Session, held_for};
 use super::tree::{Process, is_active};
 use crate::recording::Ending;
 use anyhow::Result;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Looking costs the program its processor, so we look soon only where a read is likely: after a prompt.
 const PAUSE_AFTER_PROMPT: Duration = Duration::from_micros(25);
@@ -83,11 +83,6 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
             (pause, reading_since, has_just_typed) = (PAUSE_OTHERWISE, None, true);
         }
     }
-}
-
-fn held_for(since: &mut Option<Instant>, holds: bool) -> Duration {
-    *since = holds.then(|| since.unwrap_or_else(Instant::now));
-    since.map_or(Duration::ZERO, |since| since.elapsed())
 }
 
 fn observe(session: &mut Session, leader: &Thread, patience: Duration) -> Result<Activity> {
