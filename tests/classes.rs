@@ -103,6 +103,10 @@ fn a_last_attempt_without_the_program_is_for_a_person_to_decide() {
     lab.write("handin/al/double.py", DOUBLES).write("handin/al.late/report.pdf", "");
     lab.write("board/Lab_al_attempt_2026-03-08-10-00-00_double.py", DOUBLES)
         .write("board/Lab_al_attempt_2026-03-09-10-00-00.txt", "");
+    lab.write("board/Lab_al_attempt_2026-03-09-10-00-00_helper.py", "");
+    lab.write("text/Lab_al_attempt_2026-03-09-10-00-00.txt", "Name: Al (al)")
+        .run("grade -s lab.toml text")
+        .says("text field");
     for class in ["handin", "board"] {
         lab.run(&format!("grade -s lab.toml {class}"))
             .exits(0)
@@ -133,4 +137,42 @@ fn java_may_be_saved_in_the_code_page_of_windows() {
         );
         lab.run("check -s lab.toml A.java").exits(0);
     }
+}
+
+#[test]
+fn a_project_may_spread_over_files_and_folders() {
+    let lab = Lab::new();
+    lab.write("lab.toml", "file = ['Ages.java', 'ages.c', 'ages.py']\n[[case]]\nname = 'a'\nexpected = '7'");
+    lab.write("class/c/src/ages.c", "#include \"../include/ages.h\"\nint age(void) { return AGE; }")
+        .write(
+            "class/c/src/main.c",
+            "#include <stdio.h>\nint age(void);\nint main(void) { printf(\"%d\", age()); }",
+        )
+        .write("class/c/include/ages.h", "#define AGE 7")
+        .write("class/data/src/ages.py", "print(open('age.txt').read())")
+        .write("class/data/age.txt", "7")
+        .write("class/copy/ages.py", "import helper")
+        .write("class/copy/helper (1)-2.py", "print(7)");
+    lab.shell("mkdir lab; cd lab; echo 'print(7)' > a.py; ln a.py b.py; ln -s a.py ages.py; tar czf ../class/soft.tgz .
+        echo 'import b' > c.py; rm ages.py; ln c.py ages.py; tar cf ../class/hard.tar a.py b.py c.py ages.py").exits(0);
+    let has_java = has("javac");
+    if has_java {
+        lab.write("class/java/Ages.java", "class Ages { static int age = 7; }").write(
+            "class/java/Main.java",
+            "public class Main { public static void main(String[] a) { System.out.println(Ages.age); } }",
+        );
+    }
+    lab.run("grade -s lab.toml class").says(&format!("submissions: {} passed.", 5 + usize::from(has_java)));
+    lab.write("class/copy/helper-1.py", "print(8)");
+    lab.run("grade -s lab.toml class --only copy").says("These could each be helper.py");
+}
+
+#[test]
+fn a_link_in_a_download_does_not_reach_a_classmate() {
+    let lab = Lab::doubling();
+    let mut zip =
+        zip::ZipWriter::new_append(std::io::Cursor::new(zipped(&[("al/double.py", DOUBLES)]))).unwrap();
+    zip.add_symlink("bo/double.py", "../al/double.py", zip::write::SimpleFileOptions::default()).unwrap();
+    lab.write("class.zip", zip.finish().unwrap().into_inner());
+    lab.run("grade -s lab.toml class.zip").says("1 passed, 1 needs review").says("is a link");
 }

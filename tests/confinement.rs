@@ -231,8 +231,8 @@ fn a_build_is_confined_and_a_link_reaches_nothing_outside() {
             .submissions();
         results.iter().map(|result| format!("{} {}", text(&result["id"]), text(&result["status"]))).collect()
     };
-    assert_eq!(statuses("--sandbox off"), ["includes passed", "inside passed", "links missing"]);
+    assert_eq!(statuses("--sandbox off"), ["includes passed", "inside passed", "links needs_review"]);
     if is_protected() {
-        assert_eq!(statuses(""), ["includes failed", "inside passed", "links missing"]);
+        assert_eq!(statuses(""), ["includes failed", "inside passed", "links needs_review"]);
     }
 }

@@ -115,6 +115,26 @@ impl Teller<'_> {
             .then(|| self.blamed(Finding { example, ..finding }, prompt, Blame::Text))
     }
 
+    /// A Python string that lacks its `f` prints its braces.
+    fn unfilled_field(&self, wanted: &str, got: &str) -> Option<Finding> {
+        let field =
+            crate::regex!(r"\{[A-Za-z_][^{}]*\}").find(got).filter(|_| !wanted.contains('{'))?.as_str();
+        let source = self
+            .sources
+            .0
+            .iter()
+            .find(|source| source.facts.tree.is_some() && source.text.contains(field))?;
+        let finding = Finding::new(
+            Kind::WrongText,
+            format!("The program prints {} itself, not its value.", quote(field)),
+        )
+        .help("Put an f before the opening quote, as in f\"{name}\".");
+        let lacks_it =
+            |line: &str| line.contains(field) && !crate::regex!(r#"\b[fF]["']|\.format"#).is_match(line);
+        let line = source.text.lines().position(lacks_it).map_or(0, |index| index + 1);
+        Some(source.point(finding, line))
+    }
+
     fn extra_question(&self, line: &Line) -> Finding {
         let prompt = Some(line.prompt()).filter(|prompt| !prompt.trim().is_empty());
         let with = prompt.map_or(String::new(), |prompt| format!(", with the prompt {}", quote(prompt)));
@@ -169,6 +189,9 @@ impl Teller<'_> {
         if !is_prompt && self.hidden_inputs.iter().any(is_echoed) {
             let finding = Finding::new(Kind::WrongText, "What is typed here should stay hidden.");
             return vec![(self.blamed(finding, expected, Blame::Moment), Weight::Text)];
+        }
+        if let Some(finding) = self.unfilled_field(wanted, got) {
+            return vec![(finding, Weight::Text)];
         }
         let is_other_message = gist(wanted) != gist(got) && self.vocabulary.0.contains(&gist(got));
         if is_prompt == actual.typed.is_empty()

@@ -145,7 +145,13 @@ fn classify(line: &str, actual_line: &str, change: &Change, noun: &str) -> Optio
         let is_negation = ["in", "un", "im", "no"].iter().any(|prefix| {
             word == format!("{prefix}{wanted_word}") || wanted_word == format!("{prefix}{word}")
         });
-        if word.is_empty() || is_negation || strsim::osa_distance(&wanted_word, &word) > allowed {
+        // So are "increasing" and "decreasing", and a slip seldom changes both of the first two letters.
+        let begins_anew = wanted_word.chars().take(2).all(|c| !word.chars().take(2).any(|other| other == c));
+        if word.is_empty()
+            || is_negation
+            || begins_anew
+            || strsim::osa_distance(&wanted_word, &word) > allowed
+        {
             return None;
         }
         (Kind::Spelling, format!("A word is misspelt: write {}, not {}.", quote(wanted), quote(got)))

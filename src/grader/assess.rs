@@ -17,7 +17,7 @@ impl Grader<'_> {
         mut trials: Vec<Result<Trial>>,
         sources: &Sources,
     ) -> Outcome {
-        self.compare_draws(&mut trials);
+        super::range::compare_draws(&self.cases, &mut trials);
         let paired = || self.cases.iter().map(|prepared| &prepared.case).zip(&trials);
         let cases: Vec<CaseOutcome> = paired().map(|(case, trial)| self.case_outcome(case, trial)).collect();
         let names = |status| {

@@ -74,10 +74,17 @@ impl Runner {
                 }
             };
             if recording.transcript != "ok\n" {
+                let said = match (recording.ending, recording.transcript.trim()) {
+                    (Ending::Limit(limit), _) => {
+                        format!("it passes the limit on {}", crate::diagnose::limit_noun(limit))
+                    }
+                    (Ending::Signaled(signal), "") => format!("it is ended by signal {signal}"),
+                    (_, printed) => crate::text::shorten(printed, 300),
+                };
                 bail!(
                     "even a trivial {} program fails here ({}); if its toolchain lies outside the system's folders, open it with --read PATH",
                     language.name(),
-                    crate::text::shorten(recording.transcript.trim(), 300)
+                    said
                 );
             }
             Ok(())

@@ -4,6 +4,7 @@ mod assess;
 mod canary;
 mod checker;
 mod draw;
+mod range;
 mod runner;
 mod secret;
 mod trial;

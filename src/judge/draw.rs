@@ -17,7 +17,7 @@ pub enum WrongRange {
 
 /// The draw that gives the program its number, if one was pinned.
 pub fn deciding(pin: Pin, recording: &Recording) -> Option<Drawing> {
-    let size = pin.to.abs_diff(pin.from) + 1;
+    let size = pin.size();
     let misfit = |drawing: &Drawing| match (drawing.choices, drawing.range) {
         (Some(choices), _) => (choices != size, choices.abs_diff(size)),
         (None, range) => (
@@ -51,6 +51,11 @@ pub fn fault(pin: Pin, drawing: Drawing, shift: i64) -> Option<WrongRange> {
             pin.to - shift
         })),
     }
+}
+
+/// How many numbers lie between these ends, if that is more than a slip could explain.
+pub fn ample(pin: Pin, (low, high): (i64, i64)) -> Option<u64> {
+    Some(high.abs_diff(low).saturating_add(1)).filter(|&count| count > pin.size() + 2)
 }
 
 /// The number just outside the range, if the pin is on one of its two ends.

@@ -72,12 +72,12 @@ fn agree(expected: &[Token], actual: &[Token], vocabulary: Option<&HashSet<Strin
 fn tokens<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<Token> {
     let mut tokens = Vec::new();
     for line in lines {
-        // In a row of stars or a game board, the punctuation is the answer.
+        // In a row of stars or a game board, the marks and the spaces are the answer.
         if line.typed.is_empty()
             && !regex!(r"\p{L}{3}|\d").is_match(&line.text)
             && !regex!(r"^[\p{L}\s]+[.!?]?$").is_match(&line.text)
         {
-            let picture: String = line.text.split_whitespace().collect();
+            let picture = line.text.trim_end().to_owned();
             tokens.extend((!picture.is_empty()).then_some(Token::Fixed(picture)));
             continue;
         }

@@ -37,6 +37,8 @@ pub struct Verdict {
     pub alignment: Option<Alignment>,
     /// The behaviour is right and only the format is off.
     pub format_only: bool,
+    /// Where it took another pin to get this game, the run that failed under the case's own.
+    pub excused: Option<Box<(Recording, Verdict)>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -128,7 +130,7 @@ pub fn judge(evidence: &Evidence, partial: Option<Partial>) -> Verdict {
     let typos = partial.is_some_and(|partial| partial.typos);
     let format_only = faults.is_empty()
         && alignment.as_ref().is_some_and(|alignment| format::alone_differs(alignment, typos));
-    Verdict { faults, alignment, format_only }
+    Verdict { faults, alignment, format_only, excused: None }
 }
 
 fn call_fault(evidence: &Evidence) -> Option<Fault> {

@@ -3,6 +3,7 @@
 mod launch;
 mod recipe;
 mod toolchain;
+mod units;
 
 pub use launch::{Control, Launch};
 pub use toolchain::Toolchains;

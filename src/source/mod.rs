@@ -79,6 +79,18 @@ impl Sources {
         self.0.is_empty() || self.0.iter().any(may_use)
     }
 
+    /// Whether a line that draws goes on to do what no pin can allow for, as `random() * 1000 % 100` does.
+    pub fn scrambles_its_draw(&self) -> bool {
+        let scrambles = |line: &str| {
+            let code = crate::regex!(r#""[^"]*"|'[^']*'|#.*|; *//.*|^\s*//.*|/\*.*"#).replace_all(line, "");
+            // The plain remainder of rand() is allowed for.
+            let code = crate::regex!(r"\brand\s*\(\s*\)[\s)]*%").replace_all(&code, "rand()");
+            crate::regex!(r"\b(rand|random|uniform)\s*\(.*(%|>>\s*\d|\^|[^&]&\s*\d)|\bsort\s*\(.*\brandom\b")
+                .is_match(&code)
+        };
+        self.0.iter().flat_map(|source| source.text.lines()).any(scrambles)
+    }
+
     pub fn for_reports(&self) -> Vec<SourceFile> {
         let shown = |source: &Source| SourceFile {
             name: source.name.clone(),

@@ -6,7 +6,8 @@ use std::collections::{HashMap, VecDeque};
 
 /// The first cycle, by its functions' names with the first repeated, and the line of the call that closes it.
 /// With `any_receiver`, a method is taken to be the class's own whatever it is called on, as in `self.next.size()`.
-pub fn find(facts: &Facts, any_receiver: bool) -> Option<(Vec<&str>, usize)> {
+/// With `from`, only what that function leads to counts.
+pub fn find<'a>(facts: &'a Facts, from: Option<&str>, any_receiver: bool) -> Option<(Vec<&'a str>, usize)> {
     let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, function) in facts.functions.iter().enumerate() {
         by_name.entry(&function.name).or_default().push(index);
@@ -19,7 +20,14 @@ pub fn find(facts: &Facts, any_receiver: bool) -> Option<(Vec<&str>, usize)> {
             edges[caller].push((callee, call.line));
         }
     }
-    (0..edges.len()).find_map(|start| {
+    let mut reached: Vec<bool> =
+        facts.functions.iter().map(|function| from.is_none_or(|name| function.name == name)).collect();
+    let mut unvisited: Vec<usize> = (0..edges.len()).filter(|&index| reached[index]).collect();
+    while let Some(current) = unvisited.pop() {
+        let callees = edges[current].iter().map(|&(next, _)| next);
+        unvisited.extend(callees.filter(|&next| !std::mem::replace(&mut reached[next], true)));
+    }
+    (0..edges.len()).filter(|&index| reached[index]).find_map(|start| {
         let mut came_from = HashMap::new();
         let mut queue = VecDeque::from([start]);
         while let Some(current) = queue.pop_front() {

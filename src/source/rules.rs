@@ -37,8 +37,10 @@ impl Sources {
         let what = describe(&rule.pattern);
         match (rule.required, first(&rule.pattern)) {
             (false, Some((source, line))) => {
-                let cycle = recursion::find(&source.facts, false)
-                    .filter(|_| matches!(rule.pattern, Pattern::Recursion));
+                let cycle = match &rule.pattern {
+                    Pattern::Recursion { inside } => recursion::find(&source.facts, inside.as_deref(), false),
+                    _ => None,
+                };
                 let help = cycle.map(|(names, _)| format!("The cycle is {}.", names.join(" → ")));
                 Some(
                     source.point(
@@ -72,7 +74,7 @@ fn presupposes(pattern: &Pattern, other: &Pattern) -> bool {
         }
         (Pattern::Call { names, .. }, Pattern::Function { name, .. }) if names.contains(name) => true,
         (
-            Pattern::Call { inside, .. } | Pattern::Construct { inside, .. },
+            Pattern::Call { inside, .. } | Pattern::Construct { inside, .. } | Pattern::Recursion { inside },
             Pattern::Function { name, .. },
         ) => inside.as_ref() == Some(name),
         _ => false,
@@ -148,7 +150,9 @@ fn find(source: &Source, pattern: &Pattern, required: bool) -> Option<usize> {
             .definitions_of(value)
             .find(|definition| definition.at_top)
             .map(|definition| facts.literals[definition.literal].line),
-        Pattern::Recursion => recursion::find(facts, required).map(|(_, line)| line),
+        Pattern::Recursion { inside } => {
+            recursion::find(facts, inside.as_deref(), required).map(|(_, line)| line)
+        }
         Pattern::Query(query) => {
             let mut cursor = QueryCursor::new();
             let mut matches = cursor.matches(query, facts.tree.as_ref()?.root_node(), source.text.as_bytes());
@@ -221,7 +225,7 @@ fn describe(pattern: &Pattern) -> String {
             format!("{}{}", value(literal), if *outside_constant { " outside its constant" } else { "" })
         }
         Pattern::Constant(literal) => format!("a constant at the top of the file, set to {}", value(literal)),
-        Pattern::Recursion => "recursion".to_owned(),
+        Pattern::Recursion { inside } => format!("recursion{}", within(inside)),
         Pattern::Query(_) => "code of a certain form".to_owned(),
     }
 }
@@ -283,6 +287,8 @@ mod tests {
             ("recursion = true", "class G:\n  def go(self):\n    self.go()", Some(3)),
             ("recursion = true", "f = lambda n: f(n)", Some(1)),
             ("recursion = true", "class G:\n  def input(self):\n    input()\ndef append(x): x.append(1)", None),
+            ("recursion = true, inside = 'f'", "def f(): pass\ndef main(): f(); main()", None),
+            ("recursion = true, inside = 'f'", "def main(): main()\ndef f(): go()\ndef go(): go()", Some(3)),
             ("query = '(lambda) @it'", "x = 'lambda: 1'\ny = lambda: 1", Some(2)),
         ];
         for (pattern, source, line) in table {

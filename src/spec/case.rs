@@ -48,6 +48,12 @@ pub struct Pin {
     pub value: i64,
 }
 
+impl Pin {
+    pub fn size(self) -> u64 {
+        self.to.abs_diff(self.from) + 1
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Draw {
     pub pin: Pin,

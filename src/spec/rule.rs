@@ -22,7 +22,7 @@ pub enum Pattern {
     Construct { construct: Construct, leaves: Option<Construct>, inside: Option<String> },
     Literal { value: Scalar, outside_constant: bool },
     Constant(Scalar),
-    Recursion,
+    Recursion { inside: Option<String> },
     Query(Arc<tree_sitter::Query>),
 }
 
@@ -67,7 +67,7 @@ fn resolve_pattern(mut raw: RawPattern) -> Result<Pattern, Problem> {
     } else if let Some(value) = raw.constant.take() {
         Pattern::Constant(value)
     } else if raw.recursion.take() == Some(true) {
-        Pattern::Recursion
+        Pattern::Recursion { inside: raw.inside.take() }
     } else if let Some(source) = raw.query.take() {
         Pattern::Query(Arc::new(
             tree_sitter::Query::new(&tree_sitter_python::LANGUAGE.into(), &source).map_err(|error| {

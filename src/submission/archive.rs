@@ -3,6 +3,7 @@
 use super::entry::{Entry, MOST_ENTRIES, Origin, is_litter};
 use crate::files::{self, File};
 use bytesize::ByteSize;
+use std::collections::HashMap;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -50,12 +51,46 @@ pub fn list_download(path: &Path) -> Result<Vec<Entry>, String> {
 /// The content decides how it is read, since people rename archives and browsers unpack them halfway.
 pub fn list_nested(path: &str, bytes: Vec<u8>) -> Result<Vec<Entry>, String> {
     let is_tar = bytes.get(257..262) == Some(b"ustar");
-    match bytes[..] {
+    let listed = match bytes[..] {
         [0x1f, 0x8b, ..] => list_tar(flate2::read::MultiGzDecoder::new(&bytes[..])),
         [b'P', b'K', ..] if !is_tar => list(Box::new(Cursor::new(bytes))),
         _ if is_tar || files::extension(path) != "zip" => list_tar(&bytes[..]),
         _ => list(Box::new(Cursor::new(bytes))),
+    };
+    listed.map(follow_links)
+}
+
+/// One student's archive may link to its own files. A download's links stay unfollowed, as they could reach a classmate's.
+fn follow_links(mut entries: Vec<Entry>) -> Vec<Entry> {
+    let is_file = |entry: &&Entry| matches!(entry.origin, Origin::Zip(..) | Origin::Memory(_));
+    let files: HashMap<String, Entry> =
+        entries.iter().filter(is_file).map(|file| (file.path.clone(), file.clone())).collect();
+    for entry in &mut entries {
+        let Origin::ArchivedLink(target) = &entry.origin else { continue };
+        let mut parts = Vec::new();
+        let is_inside = target.split('/').filter(|part| !["", "."].contains(part)).all(|part| {
+            if part == ".." {
+                parts.pop().is_some()
+            } else {
+                parts.push(part);
+                true
+            }
+        });
+        if let Some(file) = files.get(&parts.join("/")).filter(|_| is_inside) {
+            *entry = file.clone().renamed(&entry.path);
+        }
     }
+    entries
+}
+
+/// A symbolic link's target, from the top of the archive.
+fn link(name: &str, target: &[u8]) -> Origin {
+    let target = String::from_utf8_lossy(target);
+    Origin::ArchivedLink(if target.starts_with('/') {
+        "..".to_owned()
+    } else {
+        format!("{name}/../{target}")
+    })
 }
 
 fn list_tar(source: impl Read) -> Result<Vec<Entry>, String> {
@@ -65,9 +100,14 @@ fn list_tar(source: impl Read) -> Result<Vec<Entry>, String> {
         for member in tar::Archive::new(&mut source).entries()? {
             let mut member = member?;
             let kind = member.header().entry_type();
+            let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();
+            let target = member.link_name_bytes().unwrap_or_default().into_owned();
             let origin = match () {
                 _ if kind.is_dir() => Origin::Folder,
-                _ if kind.is_symlink() || kind.is_hard_link() => Origin::Link(Default::default()),
+                _ if kind.is_symlink() => link(&name, &target),
+                _ if kind.is_hard_link() => {
+                    Origin::ArchivedLink(String::from_utf8_lossy(&target).into_owned())
+                }
                 _ if kind.is_file() => {
                     let mut file = File::plain([]);
                     file.executable = member.header().mode()? & 0o100 != 0;
@@ -78,7 +118,7 @@ fn list_tar(source: impl Read) -> Result<Vec<Entry>, String> {
                 }
                 _ => continue,
             };
-            entries.extend(entry(&String::from_utf8_lossy(&member.path_bytes()), member.size(), origin));
+            entries.extend(entry(&name, member.size(), origin));
         }
         // The checksum of a compressed stream comes last.
         io::copy(&mut source, &mut io::sink()).map(|_| entries)
@@ -105,12 +145,18 @@ fn list(source: Box<dyn Source>) -> Result<Vec<Entry>, String> {
             Err(_) => file.name().map_err(damaged)?.into_owned(),
         };
         let name = name.replace('\\', "/");
+        let (size, is_link) = (file.size(), file.is_symlink());
+        drop(file);
         let origin = match () {
             _ if name.ends_with('/') => Origin::Folder,
-            _ if file.is_symlink() => Origin::Link(Default::default()),
+            _ if is_link => {
+                let mut target = Vec::new();
+                let _ = zip.by_index(index).map(|file| file.take(1024).read_to_end(&mut target));
+                link(&name, &target)
+            }
             _ => Origin::Zip(archive.clone(), index),
         };
-        entries.extend(entry(&name, file.size(), origin));
+        entries.extend(entry(&name, size, origin));
     }
     Ok(entries)
 }

@@ -27,6 +27,8 @@ pub struct Entry {
 pub enum Origin {
     Disk(PathBuf),
     Link(PathBuf),
+    /// A link in an archive, to this path from its top.
+    ArchivedLink(String),
     Zip(Arc<Archive>, usize),
     Memory(Arc<File>),
     Folder,

@@ -1,9 +1,8 @@
 //! Finds the program among a submission's files, however its name was mangled.
 
 use crate::files::{self, Files};
+use crate::regex;
 use crate::source::Language;
-use crate::{regex, text};
-use std::collections::BTreeMap;
 
 /// From best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,36 +20,8 @@ pub fn without_txt(name: &str) -> &str {
 }
 
 /// What Canvas and browsers add to a name that is taken.
-fn copy_suffix(stem: &str) -> Option<regex::Match<'_>> {
+pub fn copy_suffix(stem: &str) -> Option<regex::Match<'_>> {
     regex!(r"(?i)(-[0-9a-f]{8}-[0-9a-f-]{27}|-\d+| ?\(\d+\)| - copy| copy( \d+)?)$").find(stem)
-}
-
-/// Gives a module or a data file back the name by which the program knows it, and says so.
-pub fn restore_names(files: &mut Files, main: &str) -> Vec<String> {
-    let mut copies: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for name in files.keys().filter(|name| *name != main && !name.contains('/')) {
-        if let Some(suffix) = copy_suffix(files::stem(name)) {
-            copies
-                .entry([&name[..suffix.start()], &name[suffix.end()..]].concat())
-                .or_default()
-                .push(name.clone());
-        }
-    }
-    copies.retain(|name, copies| copies.len() == 1 && !files.contains_key(name));
-    if copies.is_empty() {
-        return Vec::new();
-    }
-    let sources = files.iter().filter(|(name, _)| *name == main || Language::of(name).is_some());
-    let code: String = sources.map(|(_, file)| text::decode(&file.bytes) + "\n").collect();
-    let restore = |(name, copies): (String, Vec<String>)| {
-        let (copy, is_source) = (&copies[0], Language::of(&name).is_some());
-        let is_meant = text::mentions(&code, if is_source { files::stem(&name) } else { &name });
-        let file = (is_meant && !code.contains(files::stem(copy))).then(|| files.remove(copy))??;
-        let note = format!("{copy} was taken to be {name}.");
-        files.insert(name, file);
-        Some(note)
-    };
-    copies.into_iter().filter_map(restore).collect()
 }
 
 pub fn fit(path: &str, wanted: &[String]) -> Option<Fit> {

@@ -1,6 +1,7 @@
 //! From a file, a folder, a zip or an LMS download to submissions.
 
 mod archive;
+mod companions;
 mod entry;
 mod layout;
 mod main_file;

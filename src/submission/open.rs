@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Origin, is_litter};
 use super::main_file::{self, Fit};
-use super::{Main, Submission, archive};
+use super::{Main, Submission, archive, companions};
 use crate::files::{self, Files};
 use crate::outcome::Status;
 use crate::source::Language;
@@ -45,7 +45,7 @@ struct Reader {
     passed_over: Option<String>,
     count: usize,
     total: u64,
-    /// Archives that could not be opened. They matter unless the program is found outside them.
+    /// Archives and links that could not be opened. They matter unless the program is found without them.
     damaged: Vec<String>,
 }
 
@@ -67,7 +67,9 @@ impl Submission {
         let inner = wanted.iter().find(|name| path == **name || path.ends_with(&format!("/{name}")));
         let handed_in_as = inner.map_or(files::base_name(&path), String::as_str).to_owned();
         let root = &path[..path.len() - handed_in_as.len()];
-        let mut files: Files = files
+        let (inside, outside): (Files, Files) =
+            files.into_iter().partition(|(name, _)| name.starts_with(root));
+        let mut files: Files = inside
             .into_iter()
             .filter_map(|(name, file)| Some((name.strip_prefix(root)?.to_owned(), file)))
             .collect();
@@ -87,7 +89,8 @@ impl Submission {
         if let Some(file) = files.remove(&handed_in_as) {
             files.insert(main.clone(), file);
         }
-        notes.extend(main_file::restore_names(&mut files, &main));
+        notes.extend(companions::restore_names(&mut files, &main).map_err(review)?);
+        companions::fetch_from_outside(&mut files, &main, &outside);
         Ok(Opened { files, main, handed_in_as, passed_over, notes })
     }
 }
@@ -119,11 +122,14 @@ impl Reader {
                 }
                 Origin::Folder | Origin::Excluded => continue,
                 _ if entries.len() > 1 && entry.path.split('/').any(is_litter) => continue,
-                Origin::Link(link) => {
-                    let target = link.canonicalize().ok();
+                Origin::Link(_) | Origin::ArchivedLink(_) => {
+                    let target =
+                        if let Origin::Link(link) = &entry.origin { link.canonicalize().ok() } else { None };
                     let is_target = |other: &&Entry| matches!(&other.origin, Origin::Disk(path) if Some(path) == target.as_ref());
                     let Some(source) = entries.iter().find(is_target) else {
-                        self.notes.push(format!(
+                        let said =
+                            if super::resembles(&path, wanted) { &mut self.damaged } else { &mut self.notes };
+                        said.push(format!(
                             "{path} is a link that leads to no file of the submission, and was left out."
                         ));
                         continue;
@@ -233,7 +239,8 @@ impl Reader {
                 Err(Unusable {
                     status,
                     reason: format!(
-                        "No {asked} was found. The submission holds: {}.",
+                        "No {asked} was found{}. The submission holds: {}.",
+                        if status == Status::NeedsReview { " in a form that can be graded" } else { "" },
                         list(self.files.keys().collect())
                     ),
                 })

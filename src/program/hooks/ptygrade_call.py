@@ -19,9 +19,15 @@ def names_in(node: ast.AST) -> set[str]:
     return {getattr(child, "id", None) or getattr(child, "attr", "") for child in ast.walk(node)}
 
 
+def defined_by(node: ast.stmt) -> str | None:
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+        return getattr(node.targets[0], "id", None)
+    return node.name if isinstance(node, (ast.FunctionDef, ast.ClassDef)) else None
+
+
 def names_that_play(module: ast.Module, function: str) -> set[str]:
     """Whatever reads input or calls the function, directly or through the file's own definitions."""
-    uses = {node.name: names_in(node) for node in module.body if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+    uses = {name: names_in(node) for node in module.body if (name := defined_by(node))}
     playing = {"input", "stdin", "getpass", function}
     while more := {name for name, used in uses.items() if used & playing} - playing:
         playing |= more
@@ -50,7 +56,7 @@ def load(path: str, function: str) -> dict[str, Any]:
     try:
         for node in unguarded(module.body):
             read = names_in(getattr(node, "value", None) or node)
-            if isinstance(node, DEFINITIONS) or not read & playing:
+            if isinstance(node, DEFINITIONS) or defined_by(node) or not read & playing:
                 try:
                     exec(compile(ast.Module([node], []), path, "exec", dont_inherit=True), vars(program))
                 except (Exception, SystemExit):

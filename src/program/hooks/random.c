@@ -22,14 +22,13 @@ static int pinned_value(void) {
     size = high - low + 1;
     position = value < low ? size - 1 : value - low;
     share = (RAND_MAX + 1LL) / size;
-    if (getenv("PTYGRADE_EDGE") && size < 150) {
-        /* The first or the last remainder of `% size` and of `% (size + 1)` alike, near an end of the scale. */
-        step = size * (size + 1);
+    /* The right remainder for `% size`, and where there is room, for a modulus that is off by one. */
+    step = size > 1 && size < 150 ? (size - 1) * size * (size + 1) : size;
+    if (getenv("PTYGRADE_EDGE") && step > size) {
+        /* The first or the last of each of those remainders, near an end of the scale. */
         return (int)(position ? (RAND_MAX - share / 1000) / step * step - 1 : (share / 1000 / step + 1) * step);
     }
-    /* In the right share for scaling, with the right remainder for `% size`, and where there is room, for a
-       modulus that is off by one. */
-    step = size > 1 && size < 150 ? (size - 1) * size * (size + 1) : size;
+    /* In the right share for scaling, too. */
     return (int)((position % size * share + share / 2) / step * step + position);
 }
 

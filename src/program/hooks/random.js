@@ -10,12 +10,14 @@ if (PTYGRADE_DRAW) {
   const place = !PTYGRADE_EDGE ? 0.5 : value === low ? 0.001 : 0.999;
   const report = (note) => require("fs").writeSync(2, `\x1b]7770;${note}\x07`);
   const original = Math.random;
+  const size = high - low + 1;
+  const fraction = Math.min(Math.max(value - low + place, 0.001), size - 0.001) / size;
   let draws = 0;
   Math.random = () => {
     draws += 1;
     if (draws === 1) report('{"draw":{}}');
     if (draws === MOST_PINNED_DRAWS) report('"unpinned"');
-    return draws < MOST_PINNED_DRAWS ? (value - low + place) / (high - low + 1) : original();
+    return draws < MOST_PINNED_DRAWS ? fraction : original();
   };
 } else if (PTYGRADE_SEED) {
   // SplitMix64, whose first outputs are unrelated even for neighbouring seeds.

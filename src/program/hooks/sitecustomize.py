@@ -12,13 +12,13 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from types import TracebackType
+    from types import FrameType, TracebackType
     from typing import Any
 
 LIBRARY = os.path.dirname(os.__file__)
 SEED = os.environ.get("PTYGRADE_SEED")
 DRAW = os.environ.get("PTYGRADE_DRAW")
-UNUSED_POSITION = 624
+CLOCKS = ("now(", "today(", "time(", "_ns(", "perf_counter(", "monotonic(", "getpid(", "urandom(")
 # A program that draws this often is waiting for another number, which a pin would never give it.
 MOST_PINNED_DRAWS = 5000
 reported: list[str] = []
@@ -31,10 +31,24 @@ def report(note: str) -> None:
         os.write(2, f"\x1b]7770;{note}\x07".encode())
 
 
-def report_draw(ends: list[int] | None = None, choices: int | None = None) -> None:
+def calling_frame() -> FrameType:
     frame = sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith((__file__, LIBRARY)):
         frame = frame.f_back
+    return frame
+
+
+def calling_line() -> str:
+    frame = calling_frame()
+    try:
+        with open(frame.f_code.co_filename, encoding="latin-1") as file:
+            return file.readlines()[frame.f_lineno - 1].partition("#")[0]
+    except (OSError, IndexError):
+        return ""
+
+
+def report_draw(ends: list[int] | None = None, choices: int | None = None) -> None:
+    frame = calling_frame()
     line = frame.f_lineno if frame.f_globals.get("__name__") == "__main__" else None
     report(f'{{"draw":{{"range":{ends},"choices":{choices},"line":{line}}}}}'.replace("None", "null"))
 
@@ -44,26 +58,27 @@ def is_from_the_clock(seed: object) -> bool:
 
     if isinstance(seed, (int, float)):
         now = time.time()
-        return any(now * unit - 60 * unit < seed < now * unit + 60 * unit for unit in (1, 1e3, 1e6, 1e9))
-    return seed is None
+        if any(now * unit - 60 * unit < seed < now * unit + 60 * unit for unit in (1, 1e3, 1e6, 1e9)):
+            return True
+    if seed is None:
+        return True
+    argument = calling_line().replace("Random(", "seed(").partition("seed(")[2].partition(";")[0]
+    return any(clock in argument for clock in CLOCKS)
 
 
 def seed_generators(random: Any, start: int) -> None:
     original = random.Random.seed
-    fresh = 0
-    has_instance = False
 
     def seed(self: Any, a: Any = None, version: int = 2) -> None:
-        nonlocal fresh, has_instance
-        if is_from_the_clock(a):
-            # A program that reseeds before each draw must not get the same number every time.
-            if self is random._inst:
-                fresh += self.getstate()[1][-1] != UNUSED_POSITION
-            else:
-                fresh += has_instance
-                has_instance = True
-            a = start + fresh * 1_000_003
-        original(self, a, version)
+        """Every generator that chance would seed goes on with one stream, however often it is made anew."""
+        shared = ("random", "getrandbits")
+        if not is_from_the_clock(a):
+            original(self, a, version)
+            for name in shared:
+                vars(self).pop(name, None)
+        elif self is not random._inst:
+            original(self, start)
+            vars(self).update({name: getattr(random._inst, name) for name in shared})
 
     random.Random.seed = seed
     original(random._inst, start)
@@ -72,7 +87,7 @@ def seed_generators(random: Any, start: int) -> None:
 def pin_draws(random: Any, low: int, high: int, value: int) -> None:
     size = high - low + 1
     place = 0.5 if "PTYGRADE_EDGE" not in os.environ else 0.001 if value == low else 0.999
-    fraction = (value - low + place) / size
+    fraction = min(max(value - low + place, 0.001), size - 0.001) / size
     original = random.Random.randrange
     draws = 0
 
@@ -106,8 +121,14 @@ def pin_draws(random: Any, low: int, high: int, value: int) -> None:
             if len(population) < 2 or any(type(item) is not int for item in population):
                 return []
             numbers = range(min(population), max(population) + 1)
-            if len(numbers) != len(population) or len(set(population)) != len(population):
+            if len(set(population)) != len(population):
                 return []
+            if len(numbers) != len(population):
+                # choice([1, 6]) is meant as the range, and is not.
+                if (numbers[0], numbers[-1]) != (low, high):
+                    return []
+                report_draw([low, high], len(population))
+                return [value if value in population else low]
             population = numbers
         return [pick(population if population.step > 0 else population[::-1])] if is_pinned() else []
 

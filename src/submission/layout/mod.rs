@@ -71,6 +71,15 @@ pub fn sort_out(mut entries: Vec<Entry>, wanted: &[String], is_zip: bool) -> Res
                 blackboard::name_students(
                     class.submissions.iter_mut().map(|submission| &mut submission.student),
                 );
+                for bare in class
+                    .submissions
+                    .iter_mut()
+                    .filter(|it| it.entries.is_empty() && matches!(it.main, Main::Sought))
+                {
+                    bare.main = Main::Unclear(
+                        "The attempt holds no file. The work may be in its text field.".to_owned(),
+                    );
+                }
             }
             return Ok(class);
         }
@@ -80,7 +89,8 @@ pub fn sort_out(mut entries: Vec<Entry>, wanted: &[String], is_zip: bool) -> Res
     Ok(class)
 }
 
-const EARLIER_ONLY: &str = "The latest attempt holds no program, but an earlier one does.";
+const EARLIER_ONLY: &str =
+    "The latest attempt holds no file with the program's name, but an earlier one does.";
 
 fn is_work(path: &str, wanted: &[String]) -> bool {
     main_file::fit(path, wanted).is_some() || is_archive(path) || (wanted.is_empty() && !path.is_empty())
@@ -148,12 +158,9 @@ impl Class {
                     .map(|(claim, _)| claim.attempt.clone())
             };
             let (latest, latest_program) = (newest(false), newest(true));
-            let has_work = |(claim, _): &(Claim, &Entry)| {
-                Some(&claim.attempt) == latest.as_ref() && is_work(&claim.path, wanted)
-            };
             let is_unclear = matches!(attempts, Attempts::LatestOnly)
                 && latest_program.is_some()
-                && !claims.iter().any(has_work);
+                && latest_program != latest;
             claims.retain(|(claim, _)| match attempts {
                 Attempts::LatestOnly => Some(&claim.attempt) == latest.as_ref(),
                 Attempts::Layered => !holds_program(claim) || Some(&claim.attempt) == latest_program.as_ref(),

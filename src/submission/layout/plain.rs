@@ -35,7 +35,7 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
                 continue;
             }
             _ if is_folder => (name.as_str(), Main::Sought),
-            (Origin::Link(_), _) => {
+            (Origin::Link(_) | Origin::ArchivedLink(_), _) => {
                 class.ignore(&entry, "it is a symbolic link, which could lead anywhere");
                 continue;
             }
