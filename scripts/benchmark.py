@@ -251,7 +251,9 @@ def main(work: Path, size: int, jobs: int, skip: list[str]) -> None:
             for name, times in [("before", 1), ("tenfold", 10), ("after", 1)]
         )
         ratio, megabytes = 2 * large.seconds / (before.seconds + after.seconds), large.peak_bytes / 1e6
-        measured = f"{ratio:.1f}× the time ({large.seconds:.0f} s, between {before.seconds:.0f} and {after.seconds:.0f})"
+        measured = (
+            f"{ratio:.1f}× the time ({large.seconds:.0f} s, between {before.seconds:.0f} and {after.seconds:.0f})"
+        )
         row("Ten times the class", measured, "at most 11×", ratio <= 11)
         row("Its peak memory", f"{megabytes:.0f} MB", "under 300 MB", megabytes < 300)
 

@@ -176,6 +176,10 @@ impl Teller<'_> {
                         expected,
                         Blame::Moment,
                     )
+                } else if self.sources.0.iter().any(|source| source.text.contains(wanted.trim())) {
+                    finding.help(
+                        "It is in your code. Check that it is reached, and flush the output before reading.",
+                    )
                 } else {
                     finding
                 },
