@@ -121,7 +121,10 @@ pub fn run(args: Args, console: Console, scratch: &Path) -> Result<Exit> {
             .at(args.path.display())
         );
     }
-    Ok(args.exit(&graded))
+    let exit = args.exit(&graded);
+    // The process is about to end, and freeing a class piece by piece takes a noticeable time.
+    std::mem::forget(graded);
+    Ok(exit)
 }
 
 fn warn_of_rival_files(graded: &ClassOutcome, console: Console) {

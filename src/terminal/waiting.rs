@@ -63,8 +63,9 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
             }
             pause = (pause * 3).min(LONGEST_PAUSE);
             if session.output().len() > printed {
-                pause = if session.output().ends_with(b"\n") { PAUSE_OTHERWISE } else { PAUSE_AFTER_PROMPT };
-                if session.step_age() < SHORTCUT_UNTIL {
+                let is_prompt = !session.output().ends_with(b"\n");
+                pause = if is_prompt { PAUSE_AFTER_PROMPT } else { PAUSE_OTHERWISE };
+                if session.step_age() < SHORTCUT_UNTIL && !(is_prompt && session.is_one_thread()) {
                     continue;
                 }
             }
