@@ -3,6 +3,7 @@
 use super::{Alignment, Block};
 use crate::recording::Line;
 use crate::regex;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 #[derive(Debug, PartialEq)]
@@ -24,7 +25,8 @@ pub fn alone_differs(alignment: &Alignment, typos: bool) -> bool {
             .map(str::to_lowercase)
             .collect::<HashSet<_>>()
     };
-    let vocabulary = typos.then(vocabulary);
+    let vocabulary = LazyCell::new(vocabulary);
+    let may_be_typo = |word: &str| typos && !vocabulary.contains(word);
     // A moved blank line can part two blocks, so all from a step's first change to its last is compared as one.
     let step_agrees = |step: &super::Step| {
         let is_changed = |block: &Block| matches!(block, Block::Changed { .. });
@@ -34,14 +36,14 @@ pub fn alone_differs(alignment: &Alignment, typos: bool) -> bool {
             return true;
         };
         let side = |side: fn(&Block) -> &[Line]| tokens(step.blocks[first..=last].iter().flat_map(side));
-        agree(&side(Block::expected), &side(Block::actual), vocabulary.as_ref())
+        agree(&side(Block::expected), &side(Block::actual), &may_be_typo)
     };
     changed().next().is_some() && alignment.steps.iter().all(step_agrees)
 }
 
 /// Whether the lines say the same, whatever their spacing, breaks, letter case and punctuation.
 pub fn say_the_same(expected: &[Line], actual: &[Line]) -> bool {
-    agree(&tokens(expected.iter()), &tokens(actual.iter()), None)
+    agree(&tokens(expected.iter()), &tokens(actual.iter()), &|_| false)
 }
 
 /// How alike two texts are, from 0 to 1.
@@ -52,12 +54,12 @@ pub fn likeness(a: &str, b: &str) -> f64 {
     strsim::normalized_levenshtein(&plain(a), &plain(b))
 }
 
-fn agree(expected: &[Token], actual: &[Token], vocabulary: Option<&HashSet<String>>) -> bool {
+fn agree(expected: &[Token], actual: &[Token], may_be_typo: &dyn Fn(&str) -> bool) -> bool {
     let is_typo = |wanted: &String, word: &String| {
-        vocabulary.is_some_and(|known| !known.contains(word))
-            && (5..=40).contains(&wanted.chars().count())
+        (5..=40).contains(&wanted.chars().count())
             && word.len() <= 200
             && strsim::osa_distance(wanted, word) == 1
+            && may_be_typo(word)
     };
     let same = |pair: (&Token, &Token)| match pair {
         (Token::Words(a), Token::Words(b)) => {

@@ -17,7 +17,7 @@ use crate::submission::Opened;
 use recipe::Recipe;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// What every program of one grading run shares.
 pub struct Host {
@@ -146,6 +146,7 @@ impl Program {
             .filter(|word| !word.starts_with(&*hooks))
             .collect();
         let policy = self.policy.as_ref().map(|policy| policy.support.in_force());
-        crate::files::digest(&(&self.files, commands, &self.recipe.version, policy, toolchain::HOOKS))
+        static HOOKS: LazyLock<[u8; 32]> = LazyLock::new(|| files::digest(&toolchain::HOOKS).into());
+        files::digest(&(&self.files, commands, &self.recipe.version, policy, *HOOKS))
     }
 }
