@@ -26,7 +26,7 @@ pub struct Args {
     /// A TOML file or a built-in name [default: the built-in that the file is named after]
     #[arg(short, long)]
     spec: Option<String>,
-    /// A file, a folder or a zip
+    /// A file, a folder, a zip or a tar
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     path: Option<PathBuf>,
     /// Any command. It is not confined, and source rules are skipped

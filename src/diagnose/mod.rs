@@ -38,7 +38,7 @@ pub fn findings(
     sources: &Sources,
     vocabulary: &Vocabulary,
 ) -> Vec<Finding> {
-    // The shortest case lends its example, and nothing from a hidden case may flow into a visible finding.
+    // The plainest case lends its example, and nothing from a hidden case may flow into a visible finding.
     let mut failures: Vec<&Failure> = failures.iter().collect();
     failures.sort_by_key(|failure| {
         (

@@ -27,7 +27,7 @@ impl Grader<'_> {
             self.try_once(
                 runnable,
                 prepared,
-                Control { seed: None, pin: Some(Pin { value, ..pin }), at_edge },
+                Control { seed: prepared.case.seed, pin: Some(Pin { value, ..pin }), at_edge },
             )
         };
         let with_value = |value| play(value, false);

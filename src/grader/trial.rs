@@ -54,7 +54,7 @@ impl Grader<'_> {
         let mut trial = match (case.secret, case.draw) {
             (Some(secret), _) => self.try_secret(runnable, prepared, secret)?,
             (_, Some(draw)) => self.try_draw(runnable, sources, prepared, &draw)?,
-            _ => self.try_once(runnable, prepared, Control::default())?,
+            _ => self.try_once(runnable, prepared, Control { seed: case.seed, ..Control::default() })?,
         };
         if let Trial::Judged(_, verdict) = &mut trial
             && case.constant.is_some()
@@ -72,12 +72,7 @@ impl Grader<'_> {
         control: Control,
     ) -> Result<Trial> {
         let case = &prepared.case;
-        let recording = match self.runner.run(
-            runnable,
-            case,
-            Control { seed: case.seed, ..control },
-            Repeat::default(),
-        )? {
+        let recording = match self.runner.run(runnable, case, control, Repeat::default())? {
             Ran::Recorded(recording) => recording,
             Ran::BuildFailed(build) => return Ok(Trial::BuildFailed(build)),
         };

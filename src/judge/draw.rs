@@ -36,7 +36,7 @@ pub fn deciding(pin: Pin, recording: &Recording) -> Option<Drawing> {
 /// `shift` is how far the pin had to be moved for the program to play the right game.
 pub fn fault(pin: Pin, drawing: Drawing, shift: i64) -> Option<WrongRange> {
     match (drawing.choices, drawing.range) {
-        (Some(choices), _) if choices > pin.to.abs_diff(pin.from) => None,
+        (Some(choices), _) if choices >= pin.size() => None,
         (Some(choices), Some((low, high))) if high.abs_diff(low) + 1 == choices => {
             Some(WrongRange::Ends(low, high))
         }

@@ -10,13 +10,18 @@ fn without_comments(bytes: &[u8]) -> String {
         .into_owned()
 }
 
+fn has_main(code: &str) -> bool {
+    regex!(r"\bmain\s*\(").is_match(code)
+}
+
 /// The file handed in may hold only a class or functions. The one other source with a `main` then starts it.
 fn starter(files: &Files, main: &str) -> Option<String> {
-    let starts = |path: &str| {
-        files.get(path).is_some_and(|file| regex!(r"\bmain\s*\(").is_match(&without_comments(&file.bytes)))
-    };
+    let starts = |path: &str| files.get(path).is_some_and(|file| has_main(&without_comments(&file.bytes)));
+    if starts(main) {
+        return None;
+    }
     let mut found = files.keys().filter(|path| Language::of(path) == Language::of(main) && starts(path));
-    found.next().filter(|_| !starts(main) && found.next().is_none()).cloned()
+    found.next().filter(|_| found.next().is_none()).cloned()
 }
 
 /// The main file, and the sources that define something it needs. A folder may hold other programs too.
@@ -37,7 +42,7 @@ pub fn needed_sources(files: &Files, main: &str) -> Vec<String> {
                 && !all_text.contains(&format!("#include \"{path}\""))
         })
         .map(|path| (path, code_of(path)))
-        .filter(|(_, code)| is_java || !regex!(r"\bmain\s*\(").is_match(code))
+        .filter(|(_, code)| is_java || !has_main(code))
         .collect();
     let definition = if is_java {
         regex!(r"\b(?:class|interface|enum|record)\s+(\w+)")

@@ -9,7 +9,7 @@ mod plain;
 
 use super::archive::is_archive;
 use super::entry::{Entry, Origin, is_litter};
-use super::{Class, Main, Submission, main_file, resembles};
+use super::{Class, Main, Submission, resembles};
 use crate::outcome::{Ignored, Student};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
@@ -91,10 +91,6 @@ pub fn sort_out(mut entries: Vec<Entry>, wanted: &[String], is_zip: bool) -> Res
 
 const EARLIER_ONLY: &str =
     "The latest attempt holds no file with the program's name, but an earlier one does.";
-
-fn is_work(path: &str, wanted: &[String]) -> bool {
-    main_file::fit(path, wanted).is_some() || is_archive(path) || (wanted.is_empty() && !path.is_empty())
-}
 
 fn top(path: &str) -> &str {
     path.split('/').next().unwrap_or(path)

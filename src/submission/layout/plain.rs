@@ -4,6 +4,7 @@ use super::top;
 use crate::files;
 use crate::outcome::Student;
 use crate::source::Language;
+use crate::submission::archive::is_archive;
 use crate::submission::entry::{Entry, Origin};
 use crate::submission::{Class, Main, Submission, main_file, resembles};
 use std::collections::BTreeMap;
@@ -63,9 +64,8 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
             continue;
         };
         if is_late {
-            let has_work = |version: &Submission| {
-                version.entries.iter().any(|entry| super::is_work(&entry.path, wanted))
-            };
+            let has_work =
+                |version: &Submission| version.entries.iter().any(|entry| is_work(&entry.path, wanted));
             if !has_work(&submission) && versions.values().any(has_work) {
                 submission.main = Main::Unclear(super::EARLIER_ONLY.to_owned());
             }
@@ -84,6 +84,10 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
             .collect();
         class.submissions.push(submission);
     }
+}
+
+fn is_work(path: &str, wanted: &[String]) -> bool {
+    main_file::fit(path, wanted).is_some() || is_archive(path) || (wanted.is_empty() && !path.is_empty())
 }
 
 /// Clones are named `assignment-login`. Gives the length of what they share, so that the login can be matched.
