@@ -92,7 +92,9 @@ fn observe(session: &mut Session, leader: &Thread, patience: Duration) -> Result
         match leader.blocked(patience) {
             Blocked::Not => return Ok(Activity::Running),
             Blocked::On { terminal: true, timer } if !unread => {
-                return Ok(Activity::Reading { quiet: !timer });
+                // It may have taken the input already, and be held up by a lock on its way out of the call.
+                let is_leaving = session.tree.leader().is_none_or(|leader| is_active(leader.state));
+                return Ok(if is_leaving { Activity::Running } else { Activity::Reading { quiet: !timer } });
             }
             _ => {}
         }
