@@ -1,10 +1,11 @@
 //! Decides the calls that a filter alone cannot: a new process, a signal, a change of mode or times.
 
 use super::seccomp::{FCHMODAT2, SIGNALS, legacy};
+use super::session_of;
 use libc::{c_long, seccomp_notif, seccomp_notif_resp};
 use rustix::fs::{self, AtFlags, Mode, OFlags, Timespec, Timestamps};
 use rustix::io::Errno;
-use rustix::process::{Pid, getsid};
+use rustix::process::Pid;
 use std::ffi::OsStr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -56,7 +57,7 @@ impl Mediator {
 
     fn may_signal(&self, target: i32) -> Result<(), Errno> {
         let own_group = target == 0 || target == -self.session.as_raw_pid();
-        let own_process = target > 0 && getsid(Pid::from_raw(target))? == self.session;
+        let own_process = target > 0 && session_of(target)? == self.session.as_raw_pid();
         if own_group || own_process { Ok(()) } else { Err(Errno::PERM) }
     }
 

@@ -121,3 +121,13 @@ impl Support {
         self.landlock >= 6
     }
 }
+
+/// The session is 0 for a kernel thread, and for one that began outside our container. rustix's `getsid` cannot
+/// return that.
+pub fn session_of(pid: i32) -> rustix::io::Result<i32> {
+    // SAFETY: The call only looks a number up.
+    match unsafe { libc::getsid(pid) } {
+        ..0 => Err(rustix::io::Errno::SRCH),
+        session => Ok(session),
+    }
+}

@@ -1,5 +1,6 @@
 //! The processes of one run, as `/proc` shows them. Where there is no `/proc` the tree looks empty.
 
+use crate::sandbox::session_of;
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -220,9 +221,7 @@ impl Process {
 }
 
 fn exists(pid: i32) -> bool {
-    // A kernel thread is in session 0, which `Pid` cannot hold.
-    // SAFETY: The call only looks a number up.
-    pid > 0 && unsafe { libc::getsid(pid) } >= 0
+    pid > 0 && session_of(pid).is_ok()
 }
 
 fn field(status: &str, name: &str) -> Option<u64> {
