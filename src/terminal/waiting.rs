@@ -89,12 +89,15 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
 fn observe(session: &mut Session, leader: &Thread, patience: Duration) -> Result<Activity> {
     let unread = session.has_unread_input()?;
     if session.is_one_thread() {
+        // In this order: a thread that has taken the input and then slept has left the read that took it. Until
+        // then it may be held up inside that read, by a lock or a page fault.
+        if session.tree.leader().is_none_or(|leader| is_active(leader.state)) {
+            return Ok(Activity::Running);
+        }
         match leader.blocked(patience) {
             Blocked::Not => return Ok(Activity::Running),
             Blocked::On { terminal: true, timer } if !unread => {
-                // It may have taken the input already, and be held up by a lock on its way out of the call.
-                let is_leaving = session.tree.leader().is_none_or(|leader| is_active(leader.state));
-                return Ok(if is_leaving { Activity::Running } else { Activity::Reading { quiet: !timer } });
+                return Ok(Activity::Reading { quiet: !timer });
             }
             _ => {}
         }
