@@ -2,6 +2,8 @@
 
 It answers with the transcript that the student's own guesses should have given, so that
 ptygrade can name a slip of format or a false verdict, and point at its line.
+
+A right first guess may be luck. Further runs tell that from peeking, or from guesses left unprinted.
 """
 
 from __future__ import annotations
@@ -11,7 +13,13 @@ import random
 import re
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 LOWEST, HIGHEST = 1, 100
+# Honest random guesses pass for peeking less than once in 10**10 times.
+REPEATS = 3
 
 
 def fault_in(guesses: list[int], number: int) -> str | None:
@@ -39,6 +47,29 @@ def guess_line(guess: int, number: int) -> str:
     return f"Guessing {guess}, but that was too {'low' if guess < number else 'high'}"
 
 
+def attempts_in(transcript: str) -> list[tuple[str, str, str]]:
+    """Each line with a guess, the guess, and its decimals."""
+    return re.findall(r"(?im)^((?=.*(?:guessing|low|high|correct))\D*?(-?\d+)(\.\d+)?.*)", transcript)
+
+
+def judge_luck(number: int, played: list[dict[str, Any]] | None) -> dict[str, Any] | None:
+    """Whatever the search, its first guess is made before it has learnt anything about the number."""
+    other = LOWEST if number > HIGHEST / 2 else HIGHEST
+    if played is None:
+        return {"play": [{"call": {"function": "randomGuess", "args": [n]}} for n in (number, other)] * REPEATS}
+    openings = {
+        (run["call"]["args"][0], next((int(guess) for _, guess, _ in attempts_in(run["transcript"])), None))
+        for run in played
+    }
+    opening = dict(openings).get(other)
+    if openings != {(number, number), (other, opening)} or opening in (None, number):
+        return None
+    if opening == other:
+        return {"reason": "The first guess is always the number itself. Search for it, and print every guess."}
+    wrong = "low" if opening < number else "high"
+    return {"reason": f"Guesses that are too {wrong} are not printed. Print every guess."}
+
+
 def main() -> int:
     run = json.load(sys.stdin)
     transcript: str = run["transcript"]
@@ -56,7 +87,7 @@ def main() -> int:
     if whisper or not run["call"]:
         lines.append(f"(psst, the random number is {number})")
 
-    attempts = re.findall(r"(?im)^((?=.*(?:guessing|low|high|correct))\D*?(-?\d+)(\.\d+)?.*)", transcript)
+    attempts = attempts_in(transcript)
     guesses = [int(guess) for _, guess, _ in attempts]
     lines += [guess_line(guess, number) for guess in guesses]
 
@@ -72,6 +103,9 @@ def main() -> int:
             f"The random number should be {number}, not {whisper[1]}. "
             f"Seed with the integer that was typed, then draw once from {LOWEST} to {HIGHEST}, both included."
         )
+    if not reason and guesses == [number] and (answer := judge_luck(number, run.get("played"))):
+        print(json.dumps(answer))
+        return 1
     if not reason and [line.rstrip(" \t") for line in transcript.splitlines()] == lines:
         return 0
     print(json.dumps({"reason": reason, "expected": "\n".join(lines) if guesses else None}))

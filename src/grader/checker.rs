@@ -1,15 +1,17 @@
 //! Asks an instructor's checker about a recording. docs/spec.md gives the protocol.
 
-use super::runner::Runner;
+use super::runner::{Ran, Repeat, Runnable, Runner};
 use crate::files;
+use crate::program::Control;
 use crate::recording::Recording;
 use crate::source::Language;
-use crate::spec::{Case, Checker};
+use crate::spec::{Call, Case, Checker};
 use crate::store::Key;
 use crate::text::shorten;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::io::{Read, Seek, Write};
 use std::os::unix::process::CommandExt;
@@ -19,6 +21,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 const LONGEST_ANSWER: u64 = 8 << 20;
+const MOST_FURTHER_RUNS: usize = 20;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +30,18 @@ pub struct Opinion {
     pub reason: Option<String>,
     /// What a right program would have shown after making the same choices.
     pub expected: Option<String>,
+    /// The runs that it wants to see before it decides.
+    #[serde(default)]
+    play: Vec<Variation>,
+}
+
+/// What a further run has in place of the case's own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Variation {
+    inputs: Option<Vec<String>>,
+    args: Option<Vec<String>>,
+    call: Option<Call>,
 }
 
 #[derive(Default)]
@@ -41,14 +56,34 @@ impl Checkers {
         &self,
         runner: &Runner,
         checker: &Checker,
-        case: &Case,
+        (runnable, case, control): (&Runnable, &Case, Control),
         recording: &Recording,
     ) -> Result<Opinion> {
-        let request = serde_json::json!({
-            "schema": 1, "case": case.name, "inputs": case.inputs, "args": case.args, "seed": case.seed, "call": case.call,
-            "draw": case.draw.map(|draw| draw.pin), "exit": case.exit, "transcript": recording.transcript, "typed": recording.inputs,
-        })
-        .to_string();
+        let failed =
+            || format!("the checker {} failed", checker.path.file_name().unwrap_or_default().display());
+        let mut request = describe(case, recording);
+        let opinion = self.answer(runner, checker, case, &request).with_context(failed)?;
+        if opinion.play.is_empty() {
+            return Ok(opinion);
+        }
+        let mut played = Vec::new();
+        for (variation, number) in opinion.play.into_iter().zip(1..) {
+            let varied = variation.of(case);
+            if varied.call.is_none() || runnable.program.can_be_called() {
+                let repeat = Repeat { number, not_before: None };
+                if let Ran::Recorded(recording) = runner.run(runnable, &varied, control, repeat)? {
+                    played.push(describe(&varied, &recording));
+                }
+            }
+        }
+        request["played"] = played.into();
+        let opinion = self.answer(runner, checker, case, &request).with_context(failed)?;
+        ensure!(opinion.play.is_empty(), "{}: it may ask for further runs only once", failed());
+        Ok(opinion)
+    }
+
+    fn answer(&self, runner: &Runner, checker: &Checker, case: &Case, request: &Value) -> Result<Opinion> {
+        let request = request.to_string();
         let identity = *self
             .identities
             .lock()
@@ -61,13 +96,46 @@ impl Checkers {
             return Ok(known);
         }
         runner.count_execution();
-        let name = checker.path.file_name().unwrap_or_default().to_string_lossy();
-        let opinion = run(runner, checker, &request, case.limits.cpu + case.limits.sleep)
-            .with_context(|| format!("the checker {name} failed"))?;
+        let opinion = run(runner, checker, &request, case.limits.cpu + case.limits.sleep)?;
         runner.store.put(key, &opinion)?;
         opinions().insert(key, opinion.clone());
         Ok(opinion)
     }
+}
+
+impl Variation {
+    fn of(self, case: &Case) -> Case {
+        // A call is a run of its own, which the whole program's inputs are not meant for.
+        let inputs = || if self.call.is_some() { Vec::new() } else { case.inputs.clone() };
+        Case {
+            inputs: self.inputs.unwrap_or_else(inputs),
+            args: self.args.unwrap_or_else(|| case.args.clone()),
+            call: self.call.or_else(|| case.call.clone()),
+            ..case.clone()
+        }
+    }
+}
+
+fn describe(case: &Case, recording: &Recording) -> Value {
+    json!({
+        "schema": 1, "case": case.name, "inputs": case.inputs, "args": case.args, "seed": case.seed, "call": case.call,
+        "draw": case.draw.map(|draw| draw.pin), "exit": case.exit, "transcript": recording.transcript, "typed": recording.inputs,
+    })
+}
+
+/// An answer that sets out to be structured must be so, or a slip in the checker would fail the student.
+fn understand(answer: String) -> Result<Opinion> {
+    let Ok(object @ Value::Object(_)) = serde_json::from_str(&answer) else {
+        return Ok(Opinion { reason: Some(answer), ..Opinion::default() });
+    };
+    let opinion: Opinion = serde_json::from_value(object).context("its answer cannot be understood")?;
+    let is_empty = opinion.reason.is_none() && opinion.expected.is_none() && opinion.play.is_empty();
+    ensure!(!is_empty, "its answer has no `reason`, `expected` or `play`");
+    ensure!(
+        opinion.play.len() <= MOST_FURTHER_RUNS,
+        "it may ask for {MOST_FURTHER_RUNS} further runs at most"
+    );
+    Ok(opinion)
 }
 
 fn identity(path: &Path) -> [u8; 32] {
@@ -121,10 +189,7 @@ fn run(runner: &Runner, checker: &Checker, request: &str, limit: Duration) -> Re
         Some(0) => Ok(Opinion::default()),
         // Python exits with 1 when it crashes, too.
         Some(1) if !answer.is_empty() && !errors.contains("Traceback (most recent call last)") => {
-            let structured = serde_json::from_str(&answer)
-                .ok()
-                .filter(|opinion: &Opinion| opinion.reason.is_some() || opinion.expected.is_some());
-            Ok(structured.unwrap_or(Opinion { reason: Some(answer), expected: None }))
+            understand(answer)
         }
         _ => bail!("{status}; {}", shorten(errors.lines().last().unwrap_or("it printed no reason"), 300)),
     }

@@ -40,7 +40,7 @@ impl Grader<'_> {
         let case = &prepared.case;
         let program = &runnable.program;
         let skip = |reason: &str| Ok(Trial::Skipped(reason.to_owned()));
-        if case.call.is_some() && program.kind != Kind::Standard(Language::Python) {
+        if case.call.is_some() && !program.can_be_called() {
             return skip("a function can be called on its own only in a Python file");
         }
         if case.constant.is_some() && !sources.can_judge_rules() {
@@ -81,7 +81,7 @@ impl Grader<'_> {
         let is_settled = (prepared.matcher.is_some() && verdict.alignment.is_none())
             || verdict.faults.contains(&Fault::NoSuchFunction);
         if let Some(checker) = case.checker.as_ref().filter(|_| evidence.ran_properly() && !is_settled) {
-            let opinion = self.checkers.ask(self.runner, checker, case, &recording)?;
+            let opinion = self.checkers.ask(self.runner, checker, (runnable, case, control), &recording)?;
             let own =
                 opinion.expected.as_deref().map(|text| Matcher::new(&Expected::plain(text), &case.compare));
             let said = match (&opinion.reason, &own) {

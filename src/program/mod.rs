@@ -112,6 +112,11 @@ impl Program {
         Ok(Program { kind, main, files, recipe, policy, hooks })
     }
 
+    /// Whether a case may call one of its functions.
+    pub fn can_be_called(&self) -> bool {
+        self.kind == Kind::Standard(Language::Python)
+    }
+
     /// A command of the user's own. It is held to the limits, but not confined.
     pub fn command(host: &Host, spec: &Spec, command: &[String], folder: &Path) -> Result<Program, Problem> {
         let mut recipe = Recipe::default();
