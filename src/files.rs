@@ -11,7 +11,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path};
 
 /// How the name of a file begins until it is put in place.
-pub const UNFINISHED: &str = ".partial-";
+const UNFINISHED: &str = ".partial-";
 
 /// Keyed by a relative path with `/` between its parts.
 pub type Files = BTreeMap<String, File>;
@@ -103,11 +103,24 @@ pub fn write_atomically_with(
         let mode = existing.map_or(fs::Permissions::from_mode(0o666), |metadata| metadata.permissions());
         let file =
             tempfile::Builder::new().prefix(UNFINISHED).permissions(mode).tempfile_in(folder_of(&path))?;
+        // It tells `remove_abandoned` that the writer lives. Some network file systems cannot lock.
+        let _ = file.as_file().try_lock();
         fill(file.as_file())?;
         file.persist(path)?;
         Ok(())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes the unfinished files of writers that were killed.
+pub fn remove_abandoned(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(UNFINISHED)) {
+        let lock = fs::File::open(entry.path()).map(|file| file.try_lock());
+        if !matches!(lock, Ok(Err(fs::TryLockError::WouldBlock))) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 pub fn folder_of(path: &Path) -> &Path {
@@ -119,6 +132,11 @@ pub fn stays_inside(path: &str) -> bool {
     !path.is_empty()
         && !path.contains('\0')
         && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+/// Whether the two cannot both be files: they are one path, or one is a folder of the other.
+pub fn collide(one: &str, other: &str) -> bool {
+    Path::new(one).starts_with(other) || Path::new(other).starts_with(one)
 }
 
 pub fn base_name(path: &str) -> &str {
@@ -156,4 +174,21 @@ pub fn stamp(path: &Path) -> [u8; 32] {
     };
     let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().flatten().take(10_000);
     digest(&entries.filter_map(|entry| stamp_file(entry.path())).collect::<Vec<_>>()).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_being_written_is_not_abandoned() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("report");
+        let write = |file: &mut BufWriter<&fs::File>| {
+            remove_abandoned(folder.path());
+            Ok(file.write_all(b"whole")?)
+        };
+        write_atomically_with(&path, write).unwrap();
+        assert_eq!(fs::read(path).unwrap(), b"whole");
+    }
 }

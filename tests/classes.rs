@@ -101,13 +101,14 @@ fn a_class_may_be_zipped_with_its_folder() {
 fn a_last_attempt_without_the_program_is_for_a_person_to_decide() {
     let lab = Lab::doubling();
     lab.write("handin/al/double.py", DOUBLES).write("handin/al.late/report.pdf", "");
+    lab.write("helper/al/double.py", DOUBLES).write("helper/al.late/helper.py", "");
     lab.write("board/Lab_al_attempt_2026-03-08-10-00-00_double.py", DOUBLES)
         .write("board/Lab_al_attempt_2026-03-09-10-00-00.txt", "");
     lab.write("board/Lab_al_attempt_2026-03-09-10-00-00_helper.py", "");
     lab.write("text/Lab_al_attempt_2026-03-09-10-00-00.txt", "Name: Al (al)")
         .run("grade -s lab.toml text")
         .says("text field");
-    for class in ["handin", "board"] {
+    for class in ["handin", "helper", "board"] {
         lab.run(&format!("grade -s lab.toml {class}"))
             .exits(0)
             .says("1 needs review")
@@ -149,6 +150,7 @@ fn a_project_may_spread_over_files_and_folders() {
             "#include <stdio.h>\nint age(void);\nint main(void) { printf(\"%d\", age()); }",
         )
         .write("class/c/include/ages.h", "#define AGE 7")
+        .write("class/c/src/ages.hint", "")
         .write("class/data/src/ages.py", "print(open('age.txt').read())")
         .write("class/data/age.txt", "7")
         .write("class/copy/ages.py", "import helper")

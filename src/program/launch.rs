@@ -50,7 +50,7 @@ impl Launch {
 /// The instructor's files win over whatever the student put in their way.
 pub(super) fn overlay(files: &mut Files, given: &Files) {
     for (name, file) in given {
-        files.retain(|own, _| !Path::new(own).starts_with(name) && !Path::new(name).starts_with(own));
+        files.retain(|own, _| !files::collide(own, name));
         files.insert(name.clone(), file.clone());
     }
 }

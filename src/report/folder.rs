@@ -67,13 +67,11 @@ pub fn write_pages(class: &ClassOutcome, out: &Path) -> Result<()> {
 pub fn remove_stale<'a>(class: &ClassOutcome, earlier_ids: impl Iterator<Item = &'a String>, out: &Path) {
     let current: HashSet<String> = links(ids(class)).into_values().map(|link| link.to_lowercase()).collect();
     let pages = links(earlier_ids).into_values().filter(|link| !current.contains(&link.to_lowercase()));
-    let listed =
-        [out.to_owned(), out.join(FEEDBACK)].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let unfinished =
-        listed.filter(|entry| entry.file_name().to_string_lossy().starts_with(files::UNFINISHED));
-    for path in pages.map(|link| out.join(link)).chain(unfinished.map(|entry| entry.path())) {
-        let _ = std::fs::remove_file(path);
+    for link in pages {
+        let _ = std::fs::remove_file(out.join(link));
     }
+    files::remove_abandoned(out);
+    files::remove_abandoned(&out.join(FEEDBACK));
 }
 
 pub fn write_scores(class: &ClassOutcome, out: &Path) -> Result<()> {

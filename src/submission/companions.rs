@@ -21,8 +21,7 @@ pub fn fetch_from_outside(files: &mut Files, main: &str, outside: &Files) {
         let (written, name) = (&found[1], found[1].trim_start_matches("../"));
         let mut copies =
             outside.iter().filter(|(path, _)| path.as_str() == name || path.ends_with(&format!("/{name}")));
-        let is_free = files::stays_inside(name)
-            && !files.keys().any(|own| name.starts_with(own) || own.starts_with(name));
+        let is_free = files::stays_inside(name) && !files.keys().any(|own| files::collide(own, name));
         let (true, Some((_, file)), None) = (is_free, copies.next(), copies.next()) else { continue };
         files.insert(name.to_owned(), file.clone());
         let [from, to] = [written, name].map(|path| format!("#include \"{path}\""));

@@ -92,6 +92,11 @@ pub fn sort_out(mut entries: Vec<Entry>, wanted: &[String], is_zip: bool) -> Res
 const EARLIER_ONLY: &str =
     "The latest attempt holds no file with the program's name, but an earlier one does.";
 
+/// By its name alone. An attempt without such a file may only add to an earlier one.
+fn may_be_the_program(path: &str, wanted: &[String]) -> bool {
+    resembles(path, wanted) || is_archive(path)
+}
+
 fn top(path: &str) -> &str {
     path.split('/').next().unwrap_or(path)
 }
@@ -146,7 +151,7 @@ impl Class {
             claims.sort_by(|a, b| a.0.attempt.cmp(&b.0.attempt));
             let count = claims.chunk_by(|a, b| a.0.attempt == b.0.attempt).count();
             // Under layers, a newer upload of the program must win even where its name is worse than the older one's.
-            let holds_program = |claim: &Claim| resembles(&claim.path, wanted) || is_archive(&claim.path);
+            let holds_program = |claim: &Claim| may_be_the_program(&claim.path, wanted);
             let newest = |only_programs: bool| {
                 claims
                     .iter()

@@ -1,10 +1,9 @@
 //! A folder for each student, or a file named after each: also git clones and `handin` drop folders.
 
-use super::top;
+use super::{may_be_the_program, top};
 use crate::files;
 use crate::outcome::Student;
 use crate::source::Language;
-use crate::submission::archive::is_archive;
 use crate::submission::entry::{Entry, Origin};
 use crate::submission::{Class, Main, Submission, main_file, resembles};
 use std::collections::BTreeMap;
@@ -64,8 +63,9 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
             continue;
         };
         if is_late {
-            let has_work =
-                |version: &Submission| version.entries.iter().any(|entry| is_work(&entry.path, wanted));
+            let has_work = |version: &Submission| {
+                version.entries.iter().any(|entry| may_be_the_program(&entry.path, wanted))
+            };
             if !has_work(&submission) && versions.values().any(has_work) {
                 submission.main = Main::Unclear(super::EARLIER_ONLY.to_owned());
             }
@@ -84,10 +84,6 @@ pub fn gather(class: &mut Class, entries: Vec<Entry>, wanted: &[String]) {
             .collect();
         class.submissions.push(submission);
     }
-}
-
-fn is_work(path: &str, wanted: &[String]) -> bool {
-    main_file::fit(path, wanted).is_some() || is_archive(path) || (wanted.is_empty() && !path.is_empty())
 }
 
 /// Clones are named `assignment-login`. Gives the length of what they share, so that the login can be matched.
