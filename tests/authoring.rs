@@ -195,6 +195,15 @@ fn the_built_in_specs_let_through_only_what_the_handouts_leave_open() {
 }
 
 #[test]
+fn bless_keeps_the_spacing_of_an_inline_case() {
+    let lab = Lab::new();
+    lab.write("s.py", "print(1)")
+        .write("spec.toml", "solution = 's.py'\ncase = [{ name = 'a', args = [] }]\n");
+    lab.run("spec bless -s spec.toml --yes").exits(0);
+    assert!(lab.read("spec.toml").ends_with("args = [], expected = '''\n1\n''' }]\n"));
+}
+
+#[test]
 fn explore_finds_and_shrinks_what_the_cases_miss() {
     let lab = Lab::new();
     lab.run("spec copy guessing mine").exits(0);

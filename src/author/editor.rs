@@ -54,12 +54,16 @@ impl<'a> Editor<'a> {
 
     pub fn set_expected(&mut self, case: usize, expected: &str) -> Result<()> {
         let mut document: DocumentMut = self.text.parse()?;
-        let entry = &mut document["case"][case]["expected"];
+        let case = &mut document["case"][case];
         let mut new = block(expected);
-        if let Some(old) = entry.as_value() {
+        if let Some(old) = case.get("expected").and_then(Item::as_value) {
             *new.decor_mut() = old.decor().clone();
+        } else if let Some((_, last)) = case.as_inline_table_mut().and_then(|table| table.iter_mut().last()) {
+            // The space before the closing brace belongs to the last value.
+            new.decor_mut().set_suffix(last.decor().suffix().cloned().unwrap_or_default());
+            last.decor_mut().set_suffix("");
         }
-        *entry = Item::Value(new);
+        case["expected"] = Item::Value(new);
         self.text = document.to_string();
         Ok(())
     }
