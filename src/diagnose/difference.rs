@@ -123,7 +123,7 @@ impl Teller<'_> {
             .sources
             .0
             .iter()
-            .find(|source| source.facts.tree.is_some() && source.text.contains(field))?;
+            .find(|source| source.facts.tree.is_some() && source.code().contains(field))?;
         let finding = Finding::new(
             Kind::WrongText,
             format!("The program prints {} itself, not its value.", quote(field)),
@@ -131,7 +131,7 @@ impl Teller<'_> {
         .help("Put an f before the opening quote, as in f\"{name}\".");
         let lacks_it =
             |line: &str| line.contains(field) && !crate::regex!(r#"\b[fF]["']|\.format"#).is_match(line);
-        let line = source.text.lines().position(lacks_it).map_or(0, |index| index + 1);
+        let line = source.code().lines().position(lacks_it).map_or(0, |index| index + 1);
         Some(source.point(finding, line))
     }
 

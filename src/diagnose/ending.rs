@@ -162,14 +162,17 @@ pub fn explain(failure: &Failure, sources: &Sources) -> Option<Explained> {
 
 /// White space at the end of a `scanf` format waits for more input, which looks like several other faults.
 pub fn greedy_scanf(sources: &Sources) -> Option<Finding> {
-    let greedy = crate::regex!(r#"(?m)^[^/\n]*\bscanf\s*\(\s*"[^"\n]*%[^"\n]*(?:\\n| )""#);
-    let (source, found) = sources.0.iter().find_map(|source| Some((source, greedy.find(&source.text)?)))?;
+    let greedy = crate::regex!(r#"\bscanf\s*\(\s*"[^"\n]*%[^"\n]*(?:\\n| )""#);
+    let (source, line) = sources.0.iter().find_map(|source| {
+        let code = source.code();
+        Some((source, crate::text::line_at(&code, greedy.find(&code)?.end())))
+    })?;
     let finding = Finding::new(
         Kind::ExtraInput,
         "scanf waits for another input, because its format ends in a space or `\\n`.",
     )
     .help("Remove that from the end of the format.");
-    Some(source.point(finding, crate::text::line_at(&source.text, found.end())))
+    Some(source.point(finding, line))
 }
 
 pub fn limit_noun(limit: Limit) -> &'static str {

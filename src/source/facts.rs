@@ -5,7 +5,7 @@ use std::ops::Range;
 
 #[derive(Default)]
 pub struct Facts {
-    /// `None` for a language whose grammar we lack. Only `phrases` is filled in then.
+    /// `None` for a language whose grammar we lack. Only `phrases` and `comments` are filled in then.
     pub tree: Option<tree_sitter::Tree>,
     pub imports: Vec<Import>,
     pub functions: Vec<Function>,
@@ -14,6 +14,8 @@ pub struct Facts {
     pub literals: Vec<Literal>,
     pub definitions: Vec<Definition>,
     pub phrases: Vec<Phrase>,
+    /// Comments, and strings that stand as comments.
+    pub comments: Vec<Range<usize>>,
 }
 
 pub struct Import {
@@ -25,6 +27,8 @@ pub struct Import {
 
 pub struct Function {
     pub name: String,
+    /// What `other = name` calls it.
+    pub other_names: Vec<String>,
     /// How many arguments it can be called with.
     pub arity: Range<usize>,
     /// The index of the function that holds it.
@@ -77,6 +81,12 @@ pub struct Phrase {
     pub line: usize,
     /// Equal for the phrases of one statement.
     pub statement: usize,
+}
+
+impl Function {
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.other_names.iter().any(|other| other == name)
+    }
 }
 
 impl Value {

@@ -82,13 +82,13 @@ impl Sources {
     /// Whether a line that draws goes on to do what no pin can allow for, as `random() * 1000 % 100` does.
     pub fn scrambles_its_draw(&self) -> bool {
         let scrambles = |line: &str| {
-            let code = crate::regex!(r#""[^"]*"|'[^']*'|#.*|; *//.*|^\s*//.*|/\*.*"#).replace_all(line, "");
+            let code = crate::regex!(r#""[^"]*"|'[^']*'"#).replace_all(line, "");
             // The plain remainder of rand() is allowed for.
             let code = crate::regex!(r"\brand\s*\(\s*\)[\s)]*%").replace_all(&code, "rand()");
             crate::regex!(r"\b(rand|random|uniform)\s*\(.*(%|>>\s*\d|\^|[^&]&\s*\d)|\bsort\s*\(.*\brandom\b")
                 .is_match(&code)
         };
-        self.0.iter().flat_map(|source| source.text.lines()).any(scrambles)
+        self.0.iter().any(|source| source.code().lines().any(scrambles))
     }
 
     pub fn for_reports(&self) -> Vec<SourceFile> {
@@ -126,6 +126,17 @@ impl Source {
             }
             None => text::mentions(&self.text, module),
         }
+    }
+
+    /// The text without its comments, and with every line in its place.
+    pub fn code(&self) -> String {
+        let (mut code, mut copied) = (String::new(), 0);
+        for comment in &self.facts.comments {
+            code += self.text.get(copied..comment.start).unwrap_or_default();
+            code.extend(self.text.get(comment.clone()).unwrap_or_default().matches('\n'));
+            copied = comment.end;
+        }
+        code + self.text.get(copied..).unwrap_or_default()
     }
 
     /// Points a finding at a 1-based line of this file.

@@ -3,6 +3,7 @@
 use super::facts::{Call, Definition, Facts, Function, Import, Literal, Statement, Value, unescape};
 use crate::spec::Construct;
 use std::collections::HashMap;
+use std::ops::Range;
 use tree_sitter::{Node, Parser, Tree};
 
 pub fn parse(text: &str) -> Option<Tree> {
@@ -37,9 +38,27 @@ pub fn facts(text: &str) -> Facts {
             );
         }
     }
-    let mut facts = reader.resolve_calls();
+    let mut facts = reader.resolve_names();
+    facts.comments = comments(&tree);
     facts.tree = Some(tree.clone());
     facts
+}
+
+fn comments(tree: &Tree) -> Vec<Range<usize>> {
+    let (mut found, mut cursor) = (Vec::new(), tree.walk());
+    loop {
+        let node = cursor.node();
+        if node.kind() == "comment" || is_docstring(node) {
+            found.push(node.byte_range());
+        } else if cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return found;
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -120,7 +139,8 @@ impl<'a> Reader<'a> {
                     statement: inner.statement,
                     ..Context::default()
                 };
-                self.facts.functions.push(Function { name, arity, parent: context.function, class, line });
+                let (other_names, parent) = (Vec::new(), context.function);
+                self.facts.functions.push(Function { name, other_names, arity, parent, class, line });
             }
             "assignment" => self.assignment(node),
             "call" => {
@@ -217,7 +237,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn resolve_calls(mut self) -> Facts {
+    fn resolve_names(mut self) -> Facts {
+        for (alias, name) in &self.aliases {
+            if let Some(function) = self.facts.functions.iter_mut().rfind(|function| function.name == *name) {
+                function.other_names.push((*alias).to_owned());
+            }
+        }
         let starred: Vec<String> = self
             .facts
             .imports
@@ -263,7 +288,7 @@ fn number(source: &str) -> Option<f64> {
     radix("0x", 16).or(radix("0o", 8)).or(radix("0b", 2)).or_else(decimal)
 }
 
-fn arity(function: Node, has_self: bool) -> std::ops::Range<usize> {
+fn arity(function: Node, has_self: bool) -> Range<usize> {
     let parameters = function.child_by_field_name("parameters").map(children).unwrap_or_default();
     let count =
         |kinds: &[&str]| parameters.iter().filter(|parameter| kinds.contains(&parameter.kind())).count();

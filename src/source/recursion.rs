@@ -21,7 +21,7 @@ pub fn find<'a>(facts: &'a Facts, from: Option<&str>, any_receiver: bool) -> Opt
         }
     }
     let mut reached: Vec<bool> =
-        facts.functions.iter().map(|function| from.is_none_or(|name| function.name == name)).collect();
+        facts.functions.iter().map(|function| from.is_none_or(|name| function.is_called(name))).collect();
     let mut unvisited: Vec<usize> = (0..edges.len()).filter(|&index| reached[index]).collect();
     while let Some(current) = unvisited.pop() {
         let callees = edges[current].iter().map(|&(next, _)| next);

@@ -87,7 +87,7 @@ fn find(source: &Source, pattern: &Pattern, required: bool) -> Option<usize> {
     let is_inside = |function, wanted: &Option<String>| {
         wanted
             .as_ref()
-            .is_none_or(|wanted| facts.scopes(function).any(|index| facts.functions[index].name == *wanted))
+            .is_none_or(|wanted| facts.scopes(function).any(|index| facts.functions[index].is_called(wanted)))
     };
     match pattern {
         Pattern::Import { name, first } => {
@@ -120,7 +120,7 @@ fn find(source: &Source, pattern: &Pattern, required: bool) -> Option<usize> {
                 .map(|call| call.line)
         }
         Pattern::Function { name, parameters } => {
-            let mut named = facts.functions.iter().filter(|function| function.name == *name);
+            let mut named = facts.functions.iter().filter(|function| function.is_called(name));
             named
                 .find(|function| parameters.is_none_or(|count| function.arity.contains(&count)))
                 .map(|function| function.line)
@@ -273,6 +273,8 @@ mod tests {
             ("call = '.sort'", "sort()\nitems[0].sort()", Some(2)),
             ("call = 'go', inside = 'main'", "go()\ndef main():\n\tif 1:\n\t\tgo()", Some(4)),
             ("function = 'f', parameters = 1", "def f(a, b): pass\ndef f(a: int, b=1): pass", Some(2)),
+            ("function = 'f', parameters = 1", "def g(a): pass\nf = g", Some(1)),
+            ("call = 'go', inside = 'main'", "def play(): go()\nmain = play", Some(1)),
             (leaves, "for a in b:\n  while c:\n    break", None),
             (leaves, "for a in b:\n  while c:\n    pass\n  else:\n    break", Some(5)),
             ("construct = 'loop'", "x = 'while for'\nwhile x: pass", Some(2)),
