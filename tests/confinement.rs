@@ -23,7 +23,7 @@ os.mkdir('closed'); open('closed/file', 'w'); os.chmod('closed', 0o500)";
 const GREEDY: [(&str, &str); 3] = [
     ("floods", "for _ in range(10**7): print('x' * 80)"),
     ("hoards", "x = b'x' * (200 << 20)"),
-    ("multiplies", "for _ in range(80): subprocess.Popen(['sleep', '5'])"),
+    ("multiplies", "[subprocess.Popen(['sleep', '100']) for _ in range(80)][0].wait()"),
 ];
 
 fn program(body: &str) -> String {
