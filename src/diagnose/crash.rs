@@ -217,6 +217,12 @@ fn crashed(name: &str, words: &str, frames: Frames, sources: &Sources) -> Findin
         "NameError" if words.contains("raw_input") => {
             "This is Python 2. In Python 3 the function is called input()."
         }
+        "NameError" if is_declared_global(words, sources) => {
+            "The name gets its value inside a function that has not run yet."
+        }
+        "UnboundLocalError" => {
+            "A name that a function assigns to is that function's own. Give it a value there first, or declare it `global`."
+        }
         "NameError" | "ReferenceError" => {
             "Check the spelling of the name, and that it gets a value before this line."
         }
@@ -236,6 +242,13 @@ fn crashed(name: &str, words: &str, frames: Frames, sources: &Sources) -> Findin
         _ => return finding,
     };
     finding.help(help)
+}
+
+/// Whether the name that an error quotes is in a `global` statement.
+fn is_declared_global(error: &str, sources: &Sources) -> bool {
+    let name = error.split('\'').nth(1).unwrap_or_default();
+    let declares = |line: &str| line.trim_start().starts_with("global ") && crate::text::mentions(line, name);
+    sources.0.iter().any(|source| source.code().lines().any(declares))
 }
 
 /// A student's own file that is named like a standard module, and that the error speaks of.

@@ -73,16 +73,38 @@ pub fn slips(expected: &str, actual: &str, noun: &str) -> Vec<Slip> {
             slips.push(Slip { kind, message, at: change.actual });
         }
     }
-    // A list that is printed with brackets and commas is one slip, not several.
     if let [slip] = &mut slips[..]
-        && slip.kind == Kind::Punctuation
-        && actual.contains('[')
-        && !expected.contains(['[', '(', '{'])
+        && let Some(cause) = cause_of_all(slip.kind, expected, actual)
     {
-        slip.message =
-            format!("The {noun} shows a list with brackets and commas; print its items on their own.");
+        slip.message = format!("The {noun} {cause}.");
     }
     slips
+}
+
+/// One mistake that changes a line in several places.
+fn cause_of_all(kind: Kind, expected: &str, actual: &str) -> Option<&'static str> {
+    let sorted = |text| {
+        let mut numbers = numbers(text);
+        numbers.sort_unstable();
+        numbers
+    };
+    match kind {
+        Kind::WrongNumber if sorted(expected) == sorted(actual) => {
+            Some("has the right numbers, but in another order")
+        }
+        Kind::Punctuation if expected.contains(['[', '(', '{']) => None,
+        Kind::Punctuation if actual.contains('[') => {
+            Some("shows a list with brackets and commas; print its items on their own")
+        }
+        Kind::Punctuation if regex!(r#"^\(.*(['"], |, ['"]).*\)$"#).is_match(actual) => Some(
+            "shows a tuple with brackets and quotes; join its parts with + or an f-string, not with commas",
+        ),
+        _ => None,
+    }
+}
+
+fn numbers(text: &str) -> Vec<&str> {
+    regex!(r"-?\d+(?:\.\d+)?").find_iter(text).map(|found| found.as_str()).collect()
 }
 
 /// Where both lines have the same words and numbers, compares the gaps between them, which a diff may misplace.
@@ -113,9 +135,6 @@ fn classify(line: &str, actual_line: &str, change: &Change, noun: &str) -> Optio
     let letters = |text: &str| keep(text, |c| c.is_alphanumeric());
     let has_digit =
         wanted.contains(|c: char| c.is_ascii_digit()) || got.contains(|c: char| c.is_ascii_digit());
-    let numbers = |text: &str| {
-        regex!(r"-?\d+(?:\.\d+)?").find_iter(text).map(|found| found.as_str().to_owned()).collect::<Vec<_>>()
-    };
 
     Some(if skeleton(wanted) == skeleton(got) {
         (Kind::LookAlike, look_alike(wanted, got, noun))
