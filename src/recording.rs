@@ -114,6 +114,14 @@ impl Line {
 }
 
 impl Recording {
+    /// What the called function returned, as JSON.
+    pub fn returned(&self) -> Option<&str> {
+        self.notes
+            .iter()
+            .rev()
+            .find_map(|note| if let Note::Returned(json) = note { Some(&**json) } else { None })
+    }
+
     /// The final newline starts no line.
     pub fn lines(&self) -> Vec<Line> {
         let mut lines: Vec<Line> = self.transcript.split('\n').map(Line::printed).collect();

@@ -3,7 +3,7 @@
 It answers with the transcript that the student's own guesses should have given, so that
 ptygrade can name a slip of format or a false verdict, and point at its line.
 
-A right first guess may be luck. Further runs tell that from peeking, or from guesses left unprinted.
+A quick find may be luck. Further runs tell that from peeking, or from guesses left unprinted.
 """
 
 from __future__ import annotations
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 LOWEST, HIGHEST = 1, 100
-# Honest random guesses pass for peeking less than once in 10**10 times.
+LUCKY = 2
+# Enough runs that honest random guesses fail less than once in 10**9 times.
 REPEATS = 3
+OTHER_NUMBERS = [9, 21, 34, 46, 58, 67, 79, 92]
 
 
 def fault_in(guesses: list[int], number: int) -> str | None:
@@ -52,22 +54,32 @@ def attempts_in(transcript: str) -> list[tuple[str, str, str]]:
     return re.findall(r"(?im)^((?=.*(?:guessing|low|high|correct))\D*?(-?\d+)(\.\d+)?.*)", transcript)
 
 
-def judge_luck(number: int, played: list[dict[str, Any]] | None) -> dict[str, Any] | None:
-    """Whatever the search, its first guess is made before it has learnt anything about the number."""
+def judge_luck(number: int, played: list[dict[str, Any] | None] | None) -> dict[str, Any] | None:
+    """No search is always quick, and none knows the number when it makes its first guess."""
     other = LOWEST if number > HIGHEST / 2 else HIGHEST
     if played is None:
-        return {"play": [{"call": {"function": "randomGuess", "args": [n]}} for n in (number, other)] * REPEATS}
-    openings = {
-        (run["call"]["args"][0], next((int(guess) for _, guess, _ in attempts_in(run["transcript"])), None))
+        numbers = [number, other] * REPEATS + OTHER_NUMBERS
+        return {"play": [{"call": {"function": "randomGuess", "args": [n]}} for n in numbers]}
+    searches = [
+        (run["call"]["args"][0], [int(guess) for _, guess, _ in attempts_in(run["transcript"])])
         for run in played
-    }
-    opening = dict(openings).get(other)
-    if openings != {(number, number), (other, opening)} or opening in (None, number):
+        if run and run["exit"] == 0
+    ]
+    if len(searches) < len(played) or any(guesses[-1:] != [n] for n, guesses in searches):
         return None
-    if opening == other:
+    longest = max(len(guesses) for _, guesses in searches)
+    if longest == 1:
         return {"reason": "The first guess is always the number itself. Search for it, and print every guess."}
-    wrong = "low" if opening < number else "high"
-    return {"reason": f"Guesses that are too {wrong} are not printed. Print every guess."}
+    if longest <= LUCKY:
+        return {"reason": f"No search shows more than {longest} guesses. Print every guess, inside the loop."}
+    openings = {(n, guesses[0]) for n, guesses in searches if n in (number, other)}
+    opening = dict(openings)[other]
+    if openings == {(number, number), (other, opening)} and opening != number:
+        return {
+            "reason": f"Some guesses are not printed: the first one shown is {opening} when the number is {other}, "
+            f"but {number} when it is {number}."
+        }
+    return None
 
 
 def main() -> int:
@@ -99,11 +111,11 @@ def main() -> int:
     if any(decimals for _, _, decimals in attempts):
         reason = "A guess must be a whole number. In Python, // divides without a decimal point."
     if whisper and int(whisper[1]) != number and guesses[-1:] != [number]:
-        reason = (
-            f"The random number should be {number}, not {whisper[1]}. "
-            f"Seed with the integer that was typed, then draw once from {LOWEST} to {HIGHEST}, both included."
-        )
-    if not reason and guesses == [number] and (answer := judge_luck(number, run.get("played"))):
+        advice = f"Seed with the integer that was typed, then draw once from {LOWEST} to {HIGHEST}, both included."
+        if run["inputs"] and int(whisper[1]) == random.Random(run["inputs"][0]).randint(LOWEST, HIGHEST):
+            advice = "input() gives text. Turn the seed into a number with int() before you use it."
+        reason = f"The random number should be {number}, not {whisper[1]}. {advice}"
+    if not reason and not false and len(guesses) <= LUCKY and (answer := judge_luck(number, run.get("played"))):
         print(json.dumps(answer))
         return 1
     if not reason and [line.rstrip(" \t") for line in transcript.splitlines()] == lines:

@@ -3,7 +3,7 @@
 use super::runner::{Ran, Repeat, Runnable, Runner};
 use crate::files;
 use crate::program::Control;
-use crate::recording::Recording;
+use crate::recording::{Ending, Note, Recording};
 use crate::source::Language;
 use crate::spec::{Call, Case, Checker};
 use crate::store::Key;
@@ -41,7 +41,15 @@ pub struct Opinion {
 struct Variation {
     inputs: Option<Vec<String>>,
     args: Option<Vec<String>>,
-    call: Option<Call>,
+    call: Option<Called>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Called {
+    function: String,
+    #[serde(default)]
+    args: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -66,17 +74,17 @@ impl Checkers {
         if opinion.play.is_empty() {
             return Ok(opinion);
         }
-        let mut played = Vec::new();
-        for (variation, number) in opinion.play.into_iter().zip(1..) {
+        let play = |(variation, number): (Variation, usize)| {
             let varied = variation.of(case);
-            if varied.call.is_none() || runnable.program.can_be_called() {
-                let repeat = Repeat { number, not_before: None };
-                if let Ran::Recorded(recording) = runner.run(runnable, &varied, control, repeat)? {
-                    played.push(describe(&varied, &recording));
-                }
+            if varied.call.is_some() && !runnable.program.can_be_called() {
+                return Ok(Value::Null);
             }
-        }
-        request["played"] = played.into();
+            Ok(match runner.run(runnable, &varied, control, Repeat { number, not_before: None })? {
+                Ran::Recorded(run) if !run.notes.contains(&Note::NoSuchFunction) => describe(&varied, &run),
+                _ => Value::Null,
+            })
+        };
+        request["played"] = opinion.play.into_iter().zip(1..).map(play).collect::<Result<_>>()?;
         let opinion = self.answer(runner, checker, case, &request).with_context(failed)?;
         ensure!(opinion.play.is_empty(), "{}: it may ask for further runs only once", failed());
         Ok(opinion)
@@ -110,16 +118,22 @@ impl Variation {
         Case {
             inputs: self.inputs.unwrap_or_else(inputs),
             args: self.args.unwrap_or_else(|| case.args.clone()),
-            call: self.call.or_else(|| case.call.clone()),
+            call: self
+                .call
+                .map(|Called { function, args }| Call { function, args, returns: None })
+                .or_else(|| case.call.clone()),
             ..case.clone()
         }
     }
 }
 
 fn describe(case: &Case, recording: &Recording) -> Value {
+    let exit = if let Ending::Exited(status) = recording.ending { Some(status) } else { None };
+    let returned = recording.returned().and_then(|json| serde_json::from_str::<Value>(json).ok());
     json!({
         "schema": 1, "case": case.name, "inputs": case.inputs, "args": case.args, "seed": case.seed, "call": case.call,
-        "draw": case.draw.map(|draw| draw.pin), "exit": case.exit, "transcript": recording.transcript, "typed": recording.inputs,
+        "draw": case.draw.map(|draw| draw.pin), "exit": exit, "returned": returned,
+        "transcript": recording.transcript, "typed": recording.inputs,
     })
 }
 

@@ -135,15 +135,11 @@ pub fn judge(evidence: &Evidence, partial: Option<Partial>) -> Verdict {
 
 fn call_fault(evidence: &Evidence) -> Option<Fault> {
     evidence.case.call.as_ref()?;
-    let notes = &evidence.recording.notes;
-    if notes.contains(&Note::NoSuchFunction) {
+    if evidence.recording.notes.contains(&Note::NoSuchFunction) {
         return Some(Fault::NoSuchFunction);
     }
     let wanted = evidence.case.returns()?;
-    let returned = notes
-        .iter()
-        .rev()
-        .find_map(|note| if let Note::Returned(json) = note { Some(json.clone()) } else { None });
+    let returned = evidence.recording.returned().map(str::to_owned);
     let value = returned.as_deref().and_then(|json| serde_json::from_str(json).ok());
     let tolerance = evidence.case.compare.tolerance.unwrap_or(0.0);
     (!value.is_some_and(|value| same_value(wanted, &value, tolerance))).then_some(Fault::Returned(returned))
