@@ -17,19 +17,30 @@ pub struct Auditor<'a> {
     launch: &'a Launch,
     folder: &'a Path,
     next_audit: Instant,
-    slept: Duration,
+    /// The limit on sleep holds from one input to the next.
+    pub sleep: SleepClock,
+}
+
+/// Counts only time between two looks that both found the program asleep, so a busy machine adds nothing.
+#[derive(Default)]
+pub struct SleepClock {
+    pub total: Duration,
     asleep_since: Option<Instant>,
+}
+
+impl SleepClock {
+    pub fn note(&mut self, asleep: bool) {
+        let now = Instant::now();
+        if let (Some(since), true) = (self.asleep_since, asleep) {
+            self.total += (now - since).min(LONGEST_COUNTED_SLEEP);
+        }
+        self.asleep_since = asleep.then_some(now);
+    }
 }
 
 impl<'a> Auditor<'a> {
     pub fn new(launch: &'a Launch, folder: &'a Path) -> Self {
-        Auditor {
-            launch,
-            folder,
-            next_audit: Instant::now() + FIRST_AUDIT,
-            slept: Duration::ZERO,
-            asleep_since: None,
-        }
+        Auditor { launch, folder, next_audit: Instant::now() + FIRST_AUDIT, sleep: SleepClock::default() }
     }
 
     /// `printed` is the length of the output so far.
@@ -38,7 +49,7 @@ impl<'a> Auditor<'a> {
         if printed as u64 > limits.output {
             return Some(Limit::Output);
         }
-        if self.slept > limits.sleep {
+        if self.sleep.total > limits.sleep {
             return Some(Limit::Sleep);
         }
         if Instant::now() < self.next_audit {
@@ -70,19 +81,5 @@ impl<'a> Auditor<'a> {
         ]
         .into_iter()
         .find_map(|(limit, passed)| passed.then_some(limit))
-    }
-
-    /// Only time between two looks that both found the program asleep is counted.
-    pub fn set_asleep(&mut self, asleep: bool) {
-        let now = Instant::now();
-        if let (Some(since), true) = (self.asleep_since, asleep) {
-            self.slept += (now - since).min(LONGEST_COUNTED_SLEEP);
-        }
-        self.asleep_since = asleep.then_some(now);
-    }
-
-    /// The limit on sleep holds from one input to the next.
-    pub fn forget_sleep(&mut self) {
-        (self.slept, self.asleep_since) = (Duration::ZERO, None);
     }
 }

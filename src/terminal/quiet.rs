@@ -4,77 +4,77 @@
 //! the wrong place, so the run is played again with that key held back until the program took it.
 
 use super::Job;
+use super::audit::SleepClock;
 use super::keys::{Key, Keys};
 use super::session::{Session, held_for};
 use super::tree::is_active;
-use crate::recording::Ending;
+use crate::recording::{Ending, Limit};
 use anyhow::Result;
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const QUIET_SPELL: Duration = Duration::from_millis(10);
 const TAKEN_WITHIN: Duration = Duration::from_millis(5);
 const PAUSE: Duration = Duration::from_micros(500);
 const MOST_REPLAYS: usize = 3;
 
-/// For a step, how long after the previous key the next one may come.
-type Delays = HashMap<usize, Duration>;
+/// How long a key is held back, once the one before it has been taken.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Hold {
+    time: Duration,
+    /// The program slept past its limit here. Otherwise it may be waiting for us, and that is not its sleep.
+    overslept: bool,
+}
+
+/// By step.
+type Holds = HashMap<usize, Hold>;
 
 pub fn play<'a>(job: &'a Job, working: &'a Path) -> Result<(Session<'a>, Ending)> {
-    let mut delays = Delays::new();
+    let mut holds = Holds::new();
     for _ in 0..MOST_REPLAYS {
-        let before = delays.clone();
+        let before = holds.clone();
         let mut session = Session::start(job, working)?;
-        let ending = attempt(&mut session, job, &mut delays)?;
-        if delays == before {
+        let ending = attempt(&mut session, job, &mut holds)?;
+        if holds == before {
             return Ok((session, ending));
         }
     }
     let mut session = Session::start(job, working)?;
-    let ending = attempt(&mut session, job, &mut delays)?;
+    let ending = attempt(&mut session, job, &mut holds)?;
     Ok((session, ending))
 }
 
-fn attempt(session: &mut Session, job: &Job, delays: &mut Delays) -> Result<Ending> {
+fn attempt(session: &mut Session, job: &Job, holds: &mut Holds) -> Result<Ending> {
     let mut keys = Keys::new(job);
     let mut step = 0;
+    // No later than when the program took the previous key.
+    let mut step_started = Instant::now();
     loop {
-        let delay = delays.get(&step).copied().unwrap_or_default();
-        let mut asleep_since = None;
-        loop {
-            if let Some(ending) = session.advance(PAUSE)? {
-                return Ok(ending);
-            }
-            // One look can miss work that passes between threads. A program that polls for keys never stops running.
-            let spell = if held_for(&mut asleep_since, !is_running(session)) < TAKEN_WITHIN {
-                job.launch.limits.patience.min(job.launch.limits.cpu / 4)
-            } else {
-                QUIET_SPELL
-            };
-            if session.silence() >= spell && session.step_age() >= delay {
-                break;
-            }
+        if let Some(ending) = await_moment(session, job, holds.get(&step).copied().unwrap_or_default())? {
+            return Ok(ending);
         }
 
         // With no input left, a bare Enter shows whether the program is reading or only slow to end.
-        let (waited, printed) = (session.step_age(), session.output().len());
+        let (pressed, printed) = (Instant::now(), session.output().len());
         let key = keys.next(session);
         session.press(key.as_ref().unwrap_or(&Key::Enter), true)?;
-        let mut unread_for = Duration::ZERO;
+        let mut last_unread = pressed;
         let ending = loop {
-            let age = session.step_age();
+            let now = Instant::now();
             if !session.has_unread_input()? {
                 break None;
             }
-            unread_for = age;
+            last_unread = now;
             if let Some(ending) = session.advance(PAUSE)? {
                 break Some(ending).filter(|_| session.has_unread_input().unwrap_or(true));
             }
-            is_running(session);
+            let asleep = look(session).asleep;
+            session.auditor.sleep.note(asleep);
         };
-        if unread_for > TAKEN_WITHIN || ending.is_some() {
-            delays.insert(step, (waited + session.step_age()).mul_f64(1.2) + 5 * QUIET_SPELL);
+        if last_unread - pressed > TAKEN_WITHIN || ending.is_some() {
+            let time = step_started.elapsed().mul_f64(1.2) + 5 * QUIET_SPELL;
+            holds.insert(step, Hold { time, overslept: ending == Some(Ending::Limit(Limit::Sleep)) });
         }
         match (ending, key) {
             (Some(ending), _) => return Ok(ending),
@@ -82,16 +82,47 @@ fn attempt(session: &mut Session, job: &Job, delays: &mut Delays) -> Result<Endi
                 session.forget_output_after(printed);
                 return Ok(Ending::AskedForMore);
             }
-            (None, Some(_)) => step += 1,
+            (None, Some(_)) => (step, step_started) = (step + 1, last_unread),
         }
     }
 }
 
-/// Uses what little `/proc` may say, and keeps the account of sleep.
-fn is_running(session: &mut Session) -> bool {
+/// Returns when it is time for the next key, or with the ending that came first.
+///
+/// Time is counted on the program's own clocks, or a slow start on a busy machine would pass for a wait.
+fn await_moment(session: &mut Session, job: &Job, hold: Hold) -> Result<Option<Ending>> {
+    let polling_spell = job.launch.limits.patience.min(job.launch.limits.cpu / 4);
+    let (started, cpu_before) = (Instant::now(), look(session).cpu);
+    let (mut sleep, mut asleep_since) = (SleepClock::default(), None);
+    loop {
+        if let Some(ending) = session.advance(PAUSE)? {
+            return Ok(Some(ending));
+        }
+        let Look { asleep, cpu } = look(session);
+        sleep.note(asleep);
+        session.auditor.sleep.note(asleep && (hold.overslept || sleep.total >= hold.time));
+        // One look can miss work that passes between threads.
+        let is_time = if held_for(&mut asleep_since, asleep) >= TAKEN_WITHIN {
+            session.silence() >= QUIET_SPELL && sleep.total >= hold.time
+        } else {
+            // A program that polls for keys never stops running.
+            let own_time = sleep.total + cpu.saturating_sub(cpu_before);
+            session.silence().min(own_time) >= polling_spell && started.elapsed() >= hold.time
+        };
+        if is_time {
+            return Ok(None);
+        }
+    }
+}
+
+/// What little `/proc` may say.
+struct Look {
+    asleep: bool,
+    cpu: Duration,
+}
+
+fn look(session: &mut Session) -> Look {
     let processes = session.tree.processes();
-    let running =
-        processes.iter().flat_map(|process| process.thread_states()).any(|(_, state, _)| is_active(state));
-    session.auditor.set_asleep(!running);
-    running
+    let mut threads = processes.iter().flat_map(|process| process.thread_states());
+    Look { asleep: !threads.any(|(_, state, _)| is_active(state)), cpu: session.tree.cpu_time(&processes) }
 }

@@ -1,7 +1,7 @@
 //! One run from start to end: its folder, its terminal and its output.
 
 use super::Job;
-use super::audit::Auditor;
+use super::audit::{Auditor, SleepClock};
 use super::decode::{Mark, decode};
 use super::keys::Key;
 use super::spawn::{Spawned, spawn};
@@ -182,7 +182,7 @@ impl<'a> Session<'a> {
         self.process.master.write_all(bytes.as_bytes()).context("cannot type to the program")?;
         let now = Instant::now();
         (self.step_started, self.last_output) = (now, now);
-        self.auditor.forget_sleep();
+        self.auditor.sleep = SleepClock::default();
         Ok(())
     }
 

@@ -71,7 +71,7 @@ pub fn play(session: &mut Session, job: &Job) -> Result<Option<Ending>> {
             }
             observe(session, &leader, patience)?
         };
-        session.auditor.set_asleep(activity == Activity::Asleep);
+        session.auditor.sleep.note(activity == Activity::Asleep);
         if held_for(&mut refused_since, activity == Activity::Refused) > REFUSED_FOR {
             return Ok(None);
         }
