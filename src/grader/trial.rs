@@ -51,11 +51,24 @@ impl Grader<'_> {
         }
         let changed = with_constant(runnable, sources, case);
         let runnable = changed.as_ref().unwrap_or(runnable);
-        let mut trial = match (case.secret, case.draw) {
-            (Some(secret), _) => self.try_secret(runnable, prepared, secret)?,
-            (_, Some(draw)) => self.try_draw(runnable, sources, prepared, &draw)?,
-            _ => self.try_once(runnable, prepared, Control { seed: case.seed, ..Control::default() })?,
+        let play = |runnable: &Runnable| match (case.secret, case.draw) {
+            (Some(secret), _) => self.try_secret(runnable, prepared, secret),
+            (_, Some(draw)) => self.try_draw(runnable, sources, prepared, &draw),
+            _ => self.try_once(runnable, prepared, Control { seed: case.seed, ..Control::default() }),
         };
+        let mut trial = play(runnable)?;
+        // Warnings differ from one Python to the next, so they cost nothing. Where the case earns nothing anyway
+        // they stay in, since they often name the cause.
+        if let Trial::Judged(recording, verdict) = &trial
+            && !verdict.passed()
+            && let Some(program) = runnable.program.without_warnings(&recording.transcript)
+        {
+            let again = play(&Runnable::new(program))?;
+            if !matches!(&again, Trial::Judged(_, verdict) if judge::share(verdict, self.spec.partial) == 0.0)
+            {
+                trial = again;
+            }
+        }
         if let Trial::Judged(_, verdict) = &mut trial
             && case.constant.is_some()
             && changed.is_none()

@@ -74,7 +74,7 @@ impl Program {
         let (mut command, mut limits) = (self.recipe.run.clone(), case.limits);
         match (&self.kind, &case.call) {
             (Kind::Standard(Language::Python), Some(call)) => {
-                command.insert(1, hook("ptygrade_call.py"));
+                command.insert(command.len() - 1, hook("ptygrade_call.py"));
                 command
                     .extend([call.function.clone(), serde_json::Value::from(call.args.clone()).to_string()]);
             }

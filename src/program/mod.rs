@@ -117,6 +117,17 @@ impl Program {
         self.kind == Kind::Standard(Language::Python)
     }
 
+    /// A copy that runs without Python's remarks on its source, if `transcript` has one.
+    pub fn without_warnings(&self, transcript: &str) -> Option<Program> {
+        const WARNINGS: [&str; 2] = ["SyntaxWarning", "DeprecationWarning"];
+        let is_warned = WARNINGS.iter().any(|warning| transcript.contains(&format!(": {warning}: ")));
+        (is_warned && self.kind == Kind::Standard(Language::Python)).then(|| {
+            let mut program = self.clone();
+            program.recipe.run.splice(1..1, WARNINGS.map(|warning| format!("-Wignore::{warning}")));
+            program
+        })
+    }
+
     /// A command of the user's own. It is held to the limits, but not confined.
     pub fn command(host: &Host, spec: &Spec, command: &[String], folder: &Path) -> Result<Program, Problem> {
         let mut recipe = Recipe::default();
