@@ -144,8 +144,10 @@ impl<'a> Reader<'a> {
             }
             "assignment" => self.assignment(node),
             "call" => {
-                let names = vec![dotted(self.field(node, "function"))];
-                self.facts.calls.push(Call { names, starred: Vec::new(), function: context.function, line });
+                for callee in node.child_by_field_name("function").into_iter().chain(self.delegate(node)) {
+                    let (names, function) = (vec![dotted(self.source(callee))], context.function);
+                    self.facts.calls.push(Call { names, starred: Vec::new(), function, line });
+                }
             }
             "integer" | "float" => self.literal(node, Value::Number(number(self.source(node))?), context),
             "unary_operator" if self.source(node).starts_with('-') => {
@@ -170,6 +172,20 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         Some(inner)
+    }
+
+    /// The function that a call is sure to call in its turn, as `map(size, rows)` calls `size`.
+    fn delegate<'t>(&self, call: Node<'t>) -> Option<Node<'t>> {
+        let arguments =
+            || call.child_by_field_name("arguments").map(children).unwrap_or_default().into_iter();
+        let given = match self.field(call, "function").rsplit('.').next()? {
+            "map" | "filter" | "reduce" => arguments().next(),
+            "sorted" | "sort" | "min" | "max" => arguments()
+                .find(|argument| self.field(*argument, "name") == "key")?
+                .child_by_field_name("value"),
+            _ => None,
+        };
+        given.filter(|given| matches!(given.kind(), "identifier" | "attribute"))
     }
 
     fn literal(&mut self, node: Node, value: Value, context: Context) {

@@ -2,6 +2,7 @@
 
 use super::Facts;
 use super::facts::Call;
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
 /// The first cycle, by its functions' names with the first repeated, and the line of the call that closes it.
@@ -68,11 +69,11 @@ fn callee(
         };
         let nearness = |&index: &usize| match facts.functions[index].parent {
             _ if facts.functions[index].class.as_deref() != class => None,
-            Some(parent) => {
-                scopes.iter().position(|&scope| scope == parent).map(|distance| (distance, index))
-            }
-            None => Some((usize::MAX, index)),
+            Some(parent) => scopes.iter().position(|&scope| scope == parent),
+            None => Some(usize::MAX),
         };
-        by_name.get(name)?.iter().filter_map(nearness).min().map(|(_, index)| index)
+        // Of two definitions in one scope, the later one holds.
+        let ranked = by_name.get(name)?.iter().filter_map(|index| Some((nearness(index)?, Reverse(*index))));
+        ranked.min().map(|(_, Reverse(index))| index)
     })
 }
