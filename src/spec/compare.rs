@@ -11,8 +11,8 @@ pub struct Compare {
     pub ignore_blank_lines: bool,
     pub ignore_case: bool,
     pub tolerance: Option<f64>,
-    /// For each group of phrases: what finds any of them, and the first.
-    variants: Vec<(Regex, String)>,
+    /// For each group of phrases: what finds any of them, and the phrases.
+    variants: Vec<(Regex, Vec<String>)>,
 }
 
 impl Default for Compare {
@@ -37,7 +37,12 @@ impl Compare {
             Some(groups) => {
                 groups.iter().map(|group| variant(group, ignore_case)).collect::<Result<_, _>>()?
             }
-            None => self.variants.clone(),
+            None if ignore_case == self.ignore_case => self.variants.clone(),
+            None => self
+                .variants
+                .iter()
+                .map(|(_, group)| variant(group, ignore_case))
+                .collect::<Result<_, _>>()?,
         };
         Ok(Compare {
             ignore_trailing_space: raw.ignore_trailing_space.unwrap_or(self.ignore_trailing_space),
@@ -60,8 +65,8 @@ impl Compare {
     /// Rewrites every accepted variant as the first of its group.
     pub fn canonical(&self, text: &str) -> String {
         let mut text = text.to_owned();
-        for (finder, first) in &self.variants {
-            if let Cow::Owned(replaced) = finder.replace_all(&text, |_: &Captures| first) {
+        for (finder, group) in &self.variants {
+            if let Cow::Owned(replaced) = finder.replace_all(&text, |_: &Captures| &group[0]) {
                 text = replaced;
             }
         }
@@ -69,7 +74,7 @@ impl Compare {
     }
 }
 
-fn variant(group: &[String], ignore_case: bool) -> Result<(Regex, String), Fault> {
+fn variant(group: &[String], ignore_case: bool) -> Result<(Regex, Vec<String>), Fault> {
     let unusable =
         |phrase: &String| phrase.trim().is_empty() || phrase.contains(|c: char| c.is_control() && c != '\n');
     if group.len() < 2 || group.iter().any(unusable) {
@@ -85,5 +90,5 @@ fn variant(group: &[String], ignore_case: bool) -> Result<(Regex, String), Fault
     };
     let choices: Vec<String> = phrases.iter().map(whole).collect();
     let pattern = format!("{}{}", if ignore_case { "(?i)" } else { "" }, choices.join("|"));
-    Ok((super::compile(&pattern).map_err(|problem| ("compare.variants", problem))?, group[0].clone()))
+    Ok((super::compile(&pattern).map_err(|problem| ("compare.variants", problem))?, group.to_vec()))
 }
