@@ -142,9 +142,11 @@ impl Import {
                         parting.line
                     ))?;
                     if parting.is_random {
-                    console.note("the solution's random numbers have a say, and none were found that fit; --seed gives them");
-                }
-                let rows = diagnose::text_diff(&parting.log, &parting.solution);
+                        console.note(
+                            "the solution draws random numbers, and none that fit were found; give --seed",
+                        );
+                    }
+                    let rows = diagnose::text_diff(&parting.log, &parting.solution);
                     console.print(
                         &diff::render(&rows, ["log", "solution"], &view(console)).concat().join("\n"),
                     )?;
