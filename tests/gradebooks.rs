@@ -305,6 +305,11 @@ fn an_unclear_export_is_explained() {
         ("who,grade\nal,", "--id-column who", 0, "no row of export.csv matches:\n  bo"),
         ("id,Lab 1 (11),Lab 2 (12)\nal,,", "", 2, "--column: `Lab 1 (11)`, `Lab 2 (12)`"),
         ("id,Lab 1 (11),Lab 12 (12)\nal,,", "--column 'lab 1'", 0, "filled `Lab 1 (11)`"),
+        ("id,Lab 10 (11),Lab 2 (12)\nal,,", "--column 'lab 1'", 2, "not clear which column"),
+        ("id,Lab (1234),Lab 1b (12),Lab 1.5 (13)\nal,,,", "--column 'lab 1'", 2, "not clear which column"),
+        ("id,Lab 1.2 (11),Lab 12 (12)\nal,,", "--column lab12", 0, "filled `Lab 12 (12)`"),
+        ("id,Lab 1: Loops (11),Lab 10: Files (12)\nal,,", "--column 'lab 1'", 0, "filled `Lab 1: Loops (11)`"),
+        ("id,grade\nal,", "--column ''", 2, "not clear which column"),
         ("id,grade\nal,\n\"bo,", "", 2, "export.csv:3: a quote is never closed"),
         ("id,name,grade\nal,Doe, Al,3", "", 2, "export.csv:2: this row has more cells"),
         ("```\nid,grade\nal,\n```", "", 0, "for 1 of 1 student"),
@@ -322,6 +327,18 @@ fn an_unclear_export_is_explained() {
         .run("grade -s lab.toml class --gradebook export.csv -o out --scale")
         .exits(0);
     assert_eq!(lab.read("out/gradebook.csv"), "id,grade,maximum grade\nbo,33.33,100");
+}
+
+#[test]
+fn an_export_may_come_through_a_pipe_but_is_never_replaced() {
+    let lab = small_class();
+    lab.write("export.csv", "id,grade\nbo,\n")
+        .shell("cat export.csv | ptygrade grade -s lab.toml class --gradebook /dev/stdin -o out")
+        .exits(0);
+    assert_eq!(lab.read("out/gradebook.csv"), "id,grade\nbo,2.5\n");
+    lab.run("grade -s lab.toml class --gradebook out/gradebook.csv -o out")
+        .exits(2)
+        .says("would replace the export itself");
 }
 
 #[test]

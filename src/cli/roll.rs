@@ -76,7 +76,9 @@ impl Roll {
             ));
         }
         if out.zip(gradebook.as_ref()).is_some_and(|(out, book)| {
-            filled_path(out, book).canonicalize().ok() == book.path.canonicalize().ok()
+            filled_path(out, book)
+                .canonicalize()
+                .is_ok_and(|filled| Some(filled) == book.path.canonicalize().ok())
         }) {
             bail!(Problem::new(
                 "the filled gradebook would replace the export itself",

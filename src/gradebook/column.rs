@@ -32,17 +32,20 @@ impl Column {
         let takes_scores = |heading: &str| {
             regex!(r"(?i)\(\d+\)$|\|\s*\d+$|points[ _]grade|^(grade|score|points|mark)$").is_match(heading)
         };
-        let title =
-            |heading: &str| plain(&regex!(r"(?i)\(\d+\)$|\[.*|\|.*|points[ _]grade.*").replace(heading, ""));
-        let tries = match wanted.map(plain) {
+        let title = |heading: &str| {
+            words(&regex!(r"(?i)\(\d+\)$|\[.*|\|.*|points[ _]grade.*").replace(heading, "")).concat()
+        };
+        let spec_names = spec_names.map(|name| words(name).concat());
+        let tries = match wanted.map(words) {
+            Some(wanted) if wanted.is_empty() => Vec::new(),
             Some(wanted) => vec![
-                among(&|heading| plain(heading) == wanted),
-                among(&|heading| title(heading) == wanted),
-                among(&|heading| plain(heading).contains(&wanted)),
+                among(&|heading| words(heading).concat() == wanted.concat()),
+                among(&|heading| title(heading) == wanted.concat()),
+                among(&|heading| words(heading).windows(wanted.len()).any(|part| part == wanted)),
             ],
             None => vec![
                 among(&takes_scores),
-                among(&|heading| takes_scores(heading) && spec_names.map(plain).contains(&title(heading))),
+                among(&|heading| takes_scores(heading) && spec_names.contains(&title(heading))),
             ],
         };
         if let Some(found) = tries.iter().find(|found| found.len() == 1) {
@@ -124,6 +127,12 @@ impl Column {
         }
         Filled { bytes: roster.saved.encode(&text), count, warnings }
     }
+}
+
+/// Numbers stay whole, so that `Lab 1` is no part of `Lab 10` or `Lab 1.5`.
+fn words(text: &str) -> Vec<String> {
+    let found = regex!(r"[\p{L}\p{M}\p{N}]+(?:\.\d+)*").find_iter(text);
+    found.map(|word| word.as_str().split('.').map(plain).collect::<Vec<_>>().join(".")).collect()
 }
 
 fn maximum(roster: &Roster, index: usize) -> Option<f64> {
