@@ -69,18 +69,6 @@ fn transcripts_match_as_the_contract_says() {
 }
 
 #[test]
-fn variants_follow_the_letter_case_setting_of_their_case() {
-    for (in_spec, in_case, rewritten) in [(false, true, "colour"), (true, false, "COLOR")] {
-        let text = format!(
-            "[compare]\nignore_case = {in_spec}\nvariants = [['colour', 'color']]\n\
-             [[case]]\nname = 'a'\nexpected = 'colour'\ncompare.ignore_case = {in_case}"
-        );
-        let spec = Spec::parse(&text, "s.toml".as_ref(), "s").unwrap();
-        assert_eq!(spec.cases[0].compare.canonical("COLOR"), rewritten);
-    }
-}
-
-#[test]
 fn no_pattern_swallows_a_listed_input() {
     let passes = |expected, actual| verdict("", Some(&["4"]), expected, actual).passed();
     assert!(passes("{{.*}}4\nok", "N: <<4>>\nok"));

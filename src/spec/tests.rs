@@ -7,6 +7,18 @@ fn parse(text: &str) -> Result<Spec, Problem> {
 }
 
 #[test]
+fn variants_follow_the_letter_case_setting_of_their_case() {
+    for (in_spec, in_case, rewritten) in [(false, true, "colour"), (true, false, "COLOR")] {
+        let text = format!(
+            "[compare]\nignore_case = {in_spec}\nvariants = [['colour', 'color']]\n\
+             [[case]]\nname = 'a'\nexpected = 'colour'\ncompare.ignore_case = {in_case}"
+        );
+        let spec = parse(&text).unwrap();
+        assert_eq!(spec.cases[0].compare.canonical("COLOR"), rewritten);
+    }
+}
+
+#[test]
 fn each_mistake_gets_its_line_its_cause_and_what_to_try() {
     let long = format!("inputs = ['{}']", "x".repeat(5000));
     let flood = format!("expected = '{}'", "x".repeat(70_000));
