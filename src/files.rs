@@ -127,6 +127,11 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Whether both lead to one file or folder. A pipe, or a path to nothing, equals no other.
+pub fn same_place(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
 /// Whether joining `path` to a folder stays inside that folder.
 pub fn stays_inside(path: &str) -> bool {
     !path.is_empty()

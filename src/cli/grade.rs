@@ -3,6 +3,7 @@
 use super::options::{Output, Running, Selection};
 use super::roll::{Roll, RollArgs};
 use super::{Console, Exit};
+use crate::files::same_place;
 use crate::grader::{Grader, Settings};
 use crate::outcome::{ClassOutcome, Outcome, Status};
 use crate::problem::Problem;
@@ -142,7 +143,7 @@ fn warn_of_rival_files(graded: &ClassOutcome, console: Console) {
 }
 
 fn open_store(out: &Path, class: &Path) -> Result<Store> {
-    if out.canonicalize().is_ok_and(|out| class.canonicalize().is_ok_and(|class| class == out)) {
+    if same_place(out, class) {
         bail!(Problem::new("--out is the class's own folder", "give the reports a folder of their own"));
     }
     Store::open(&out.join("recordings"))

@@ -1,7 +1,7 @@
 //! The options of `grade` that concern people rather than programs: roster, gradebook and overrides.
 
 use super::Console;
-use crate::files::write_atomically;
+use crate::files::{same_place, write_atomically};
 use crate::gradebook::{self, Column, Overrides, Roster};
 use crate::outcome::{ClassOutcome, Student};
 use crate::problem::Problem;
@@ -75,11 +75,10 @@ impl Roll {
                 "drop --scale, and set the points in the spec"
             ));
         }
-        if out.zip(gradebook.as_ref()).is_some_and(|(out, book)| {
-            filled_path(out, book)
-                .canonicalize()
-                .is_ok_and(|filled| Some(filled) == book.path.canonicalize().ok())
-        }) {
+        if out
+            .zip(gradebook.as_ref())
+            .is_some_and(|(out, book)| same_place(&filled_path(out, book), &book.path))
+        {
             bail!(Problem::new(
                 "the filled gradebook would replace the export itself",
                 "keep the export outside --out"

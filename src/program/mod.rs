@@ -37,8 +37,7 @@ impl Host {
         let opened = || spec.read.iter().chain(&self.opened);
         let work_out = |open: &Vec<PathBuf>| {
             // What the user opens by name is open, even if it is the spec's own folder.
-            let is_opened =
-                |path: &&PathBuf| opened().any(|open| open.canonicalize().ok() == path.canonicalize().ok());
+            let is_opened = |path: &&PathBuf| opened().any(|open| files::same_place(open, path));
             let closed: Vec<PathBuf> = self.closed.iter().filter(|path| !is_opened(path)).cloned().collect();
             sandbox::readable(open, &closed)
         };

@@ -123,13 +123,7 @@ impl Spec {
 
     /// Refuses to let an output replace the spec or its solution.
     pub fn check_not_own(&self, output: &Path) -> Result<(), Problem> {
-        let real = output.canonicalize().ok();
-        if real.is_some()
-            && [Some(&self.path), self.solution.as_ref()]
-                .into_iter()
-                .flatten()
-                .any(|own| own.canonicalize().ok() == real)
-        {
+        if [&self.path].into_iter().chain(&self.solution).any(|own| files::same_place(output, own)) {
             return Err(Problem::new(
                 "writing here would replace the spec or its solution",
                 "name another file",
